@@ -1,0 +1,1 @@
+"""Find the clients in a very large policy store."""

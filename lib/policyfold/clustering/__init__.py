@@ -1,0 +1,1 @@
+"""Leader clustering, centroids, neighbourhoods and settling."""

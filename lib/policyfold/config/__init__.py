@@ -1,0 +1,1 @@
+"""Settings, column inference and errors."""

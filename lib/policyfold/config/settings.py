@@ -1,0 +1,70 @@
+"""What a user may configure, and how it is read."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from policyfold.config.errors import RefusedError
+
+Similarity = Literal["ratio", "levenshtein", "osa", "jaro_winkler", "needleman_wunsch"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class FieldSettings(Strict):
+    kind: str
+    weight: float | None = Field(None, gt=0, allow_inf_nan=False)
+    similarity: Similarity | None = None
+
+
+class Settings(Strict):
+    id: str | None = None
+    recency: str | None = None
+    fields: dict[str, FieldSettings] = {}
+    keys: list[list[str]] | None = Field(None, min_length=1)
+    threshold: float | None = Field(None, ge=0, le=100)
+    min_shared_fields: int = Field(2, ge=1)
+
+    @model_validator(mode="after")
+    def _weights_are_all_or_none(self) -> Self:
+        unweighted = [name for name, field in self.fields.items() if field.weight is None]
+        if unweighted and len(unweighted) < len(self.fields):
+            raise ValueError(f"give every field a weight, or none; these have none: {', '.join(unweighted)}")
+        return self
+
+
+Config = Settings | Mapping[str, Any] | str | PathLike[str] | None
+
+
+def load_settings(config: Config) -> Settings:
+    """Settings from a TOML file, a mapping of the same shape, or the defaults."""
+    if isinstance(config, Settings):
+        return config
+    values = _read_toml(Path(config)) if isinstance(config, str | PathLike) else config or {}
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise RefusedError("\n".join(_describe(problem) for problem in error.errors())) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise RefusedError(f"Cannot read the configuration {path}: {error}") from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        known = FieldSettings if len(problem["loc"]) > 1 else Settings
+        return f"Unknown setting `{name}`. The settings there are: {', '.join(known.model_fields)}."
+    if not name:
+        return f"Bad configuration: {problem['msg'].removeprefix('Value error, ')}."
+    return f"Bad setting `{name}`: {problem['msg']}, but it is {problem['input']!r}."

@@ -1,0 +1,1 @@
+"""The session, sources, Delta tables and publishing."""

@@ -1,0 +1,1 @@
+"""Cleaning, blocking keys, similarity and the two scorers."""

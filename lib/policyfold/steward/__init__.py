@@ -1,0 +1,1 @@
+"""What a data steward asks of a finished run."""

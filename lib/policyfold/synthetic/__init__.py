@@ -1,0 +1,1 @@
+"""A generator of policy stores whose true clients are known."""
