@@ -1,0 +1,138 @@
+"""A quiet local Spark with Delta, sized to the machine, that leaves nothing behind."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from policyfold.lake.jars import delta_jars, failed_start, launch_environment, require_java, spark_home
+
+_MIB = 2**20
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
+# pyspark 4 logs a failed query, values and all, before it raises.
+_QUERY_LOGGERS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
+
+
+@contextmanager
+def local_session() -> Iterator[SparkSession]:
+    require_java()
+    with ExitStack() as stack:
+        folder = Path(
+            stack.enter_context(TemporaryDirectory(prefix="policyfold-", ignore_cleanup_errors=True))
+        )
+        stack.callback(_end_jvm)
+        with _environment(launch_environment()):
+            spark = _start(local_settings(folder), folder / "jvm.log")
+        stack.callback(_stop, spark)
+        stack.enter_context(_quiet_query_loggers())
+        yield spark
+
+
+def local_settings(folder: Path) -> dict[str, str]:
+    """The settings of a local Spark that keeps its own files in `folder`."""
+    # Spark's jars go first, so that its versions of shared libraries win over those that Delta brings.
+    class_path = os.pathsep.join(str(jars / "*") for jars in (spark_home() / "jars", delta_jars()))
+    java_options = f'-XX:+UseParallelGC -XX:-UsePerfData "-Djava.io.tmpdir={folder.as_posix()}"'
+    return {
+        "spark.app.name": "policyfold",
+        "spark.master": "local[*]",  # The JVM's count of cores respects cgroup limits.
+        "spark.driver.memory": f"{_heap_mib()}m",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraClassPath": class_path,
+        "spark.driver.extraJavaOptions": java_options,
+        "spark.local.dir": str(folder),
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.log.level": "OFF",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.databricks.delta.snapshotPartitions": "1",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.execution.arrow.pyspark.enabled": "true",
+        # Otherwise every Column call walks the Python stack and makes several trips to the JVM.
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
+        **{f"spark.executorEnv.{pool}": "1" for pool in _THREAD_POOLS},
+    }
+
+
+def _heap_mib() -> int:
+    """Half the memory, since the Python workers need the rest; below 32 GB, where pointers double."""
+    limits = []
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf.
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for path in _CGROUP_LIMITS:
+        with suppress(OSError, ValueError):  # Absent, or "max".
+            limits.append(int(Path(path).read_text()))
+    return max(512, min(min(limits, default=8192 * _MIB) // _MIB // 2, 31 * 1024))
+
+
+def _start(settings: Mapping[str, str], log: Path) -> SparkSession:
+    conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
+    try:
+        with log.open("wb") as output:
+            gateway = launch_gateway(conf, popen_kwargs={"stdout": output, "stderr": output})
+        spark = SparkSession(SparkContext(gateway=gateway))
+    except (PySparkException, Py4JError) as error:
+        raise failed_start(log.read_bytes() + str(error).encode()) from None
+    spark.conf.set("spark.sql.shuffle.partitions", str(2 * spark.sparkContext.defaultParallelism))
+    return spark
+
+
+def _stop(spark: SparkSession) -> None:
+    # A JVM that has died must not hide the error that it caused.
+    with suppress(Py4JError, OSError):
+        spark.stop()
+
+
+def _end_jvm() -> None:
+    """End the JVM too, so that a session that the user starts later inherits none of our settings."""
+    gateway: Any = SparkContext._gateway
+    if gateway is not None:
+        gateway.shutdown()
+        gateway.proc.stdin.close()
+        gateway.proc.kill()
+        gateway.proc.wait()
+        SparkContext._gateway = SparkContext._jvm = None
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
+def _quiet_query_loggers() -> Iterator[None]:
+    def drop(_: logging.LogRecord) -> bool:
+        return False
+
+    loggers = []
+    with suppress(ImportError):
+        from pyspark.logger import PySparkLogger
+
+        loggers = [PySparkLogger.getLogger(name) for name in _QUERY_LOGGERS]
+    for logger in loggers:
+        logger.addFilter(drop)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(drop)
