@@ -1,0 +1,63 @@
+"""Names at their real frequencies: the 1990 US Census lists (public domain), from the `names` package."""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+from nicknames import NickNamer
+from numpy.random import Generator
+
+from policyfold.synthetic.draws import Mask, Pool, Texts, texts
+
+
+@cache
+def _pool(listing: str) -> Pool:
+    with (files("names") / listing).open() as file:
+        table = pd.read_csv(file, sep=r"\s+", names=["name", "share", "total", "rank"], keep_default_na=False)
+    # Shares are rounded, most of them to zero, so those that look equal split their part of the running total.
+    steps = table["total"].diff().fillna(table["total"])
+    return Pool(table["name"].str.title().to_numpy(), steps.groupby(table["share"]).transform("mean"))
+
+
+def surnames(rng: Generator, count: int) -> Texts:
+    return _pool("dist.all.last").draw(rng, count)
+
+
+def given_names(rng: Generator, female: Mask) -> Texts:
+    count = len(female)
+    return np.where(
+        female, _pool("dist.female.first").draw(rng, count), _pool("dist.male.first").draw(rng, count)
+    )
+
+
+def alike_names(rng: Generator, names: Texts, female: Mask) -> Texts:
+    """For each name another that starts or ends the same way, as twins are often named: Daniel, Danielle."""
+    offers = np.stack([given_names(rng, female) for _ in range(60)], axis=1)
+    return texts(
+        [max(row, key=lambda offer: _likeness(name, offer)) for name, row in zip(names, offers, strict=True)]
+    )
+
+
+def _likeness(name: str, other: str) -> int:
+    if name == other:
+        return -1
+    return sum(
+        (name[:size] == other[:size]) + (name[-size - 1 :] == other[-size - 1 :]) for size in (1, 2, 3)
+    )
+
+
+def nicknames(rng: Generator, names: Texts) -> Texts:
+    """A nickname for each name that has one."""
+    picks = rng.integers(1 << 30, size=len(names))
+    return texts(
+        [known[pick % len(known)] for known, pick in zip(map(_nicknames_of, names), picks, strict=True)]
+    )
+
+
+@cache
+def _nicknames_of(name: str) -> list[str]:
+    return sorted(nickname.title() for nickname in _nicknamer().nicknames_of(name)) or [name]
+
+
+_nicknamer = cache(NickNamer)

@@ -1,0 +1,124 @@
+"""What happens to a record between the client and the store."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from policyfold.synthetic import census, rates, slips
+from policyfold.synthetic.draws import Pool, Records, Texts, among, cut, digits, replace, some, texts
+from policyfold.synthetic.region import ADDRESS, DIRECTIONS, STREET_TYPES
+
+# The last SSNs and dates are one office's habit, on nobody's list of fillers.
+FILLER_VALUES = {
+    "first_name": ["Unknown", "FNU", "Insured"],
+    "middle_name": ["NMN", "N/A", "None"],
+    "ssn": ["000000000", "999999999", "123456789", "111111111", "078051120", "555443333", "281010001"],
+    "dob": ["1900-01-01", "1970-01-01", "1950-01-01"],
+    "street": ["Unknown", "Same", "On File", "General Delivery"],
+    "zip": ["00000", "99999"],
+}
+
+
+def type_up(rng: Generator, records: Records, agents: Records) -> None:
+    """Turn true records into typed ones, in place."""
+    _vary_names(rng, records)
+    _vary_addresses(rng, records, agents)
+    _change(rng, records["dob"], rates.DAY_AND_MONTH_SWAPPED, _swap_day_and_month)
+    for name, rate in rates.SLIPS.items():
+        _change(rng, records[name], rate, partial(mistype_field, rng, name))
+    for name, rate in rates.FILLERS.items():
+        rows = some(rng, len(records[name]), rate)
+        records[name][rows] = Pool.ranked(FILLER_VALUES[name]).draw(rng, len(rows))
+    for name, rate in rates.BLANKS.items():
+        records[name][some(rng, len(records[name]), rate)] = ""
+    _format(rng, records)
+
+
+def mistype_field(rng: Generator, name: str, values: Texts) -> Texts:
+    kinds = {"ssn": slips.NUMBER_SLIPS, "zip": slips.NUMBER_SLIPS}.get(name, slips.WORD_SLIPS)
+    slip = partial(_mistype_dates, rng) if name == "dob" else partial(slips.mistype, rng, slips=kinds)
+    typed = slip(values)
+    _change(rng, typed, rates.SECOND_SLIP, slip)
+    return typed
+
+
+def _change(rng: Generator, values: Texts, rate: float, how: Callable[[Texts], Texts]) -> None:
+    rows = among(rng, values != "", rate)
+    values[rows] = how(values[rows])
+
+
+def _vary_names(rng: Generator, records: Records) -> None:
+    first, middle, last = records["first_name"], records["middle_name"], records["last_name"]
+    rows = among(rng, middle != "", rates.GOES_BY_MIDDLE_NAME)
+    first[rows], middle[rows] = middle[rows], first[rows]
+    _change(rng, first, rates.NICKNAME, partial(census.nicknames, rng))
+    _change(rng, first, rates.FIRST_INITIAL_ONLY, lambda names: cut(names, 0, 1))
+    _change(rng, middle, rates.MIDDLE_INITIAL_ONLY, lambda names: cut(names, 0, 1))
+    rows = some(rng, len(first), rates.FIRST_AND_LAST_SWAPPED)
+    first[rows], last[rows] = last[rows], first[rows]
+
+
+def _vary_addresses(rng: Generator, records: Records, agents: Records) -> None:
+    street = records["street"]
+    at_agent, blank = (
+        some(rng, len(street), rates.AGENTS_ADDRESS),
+        some(rng, len(street), rates.ADDRESS_BLANK),
+    )
+    agent = Pool.ranked(np.arange(len(agents["street"])), 0.7).draw(rng, len(at_agent))
+    for name in ADDRESS:
+        records[name][at_agent] = agents[name][agent]
+        records[name][blank] = ""
+    _change(rng, street, rates.STREET_ABBREVIATED, _abbreviate)
+    _change(rng, street, rates.UNIT_LEFT_OFF, lambda streets: replace(streets, " Apt .*", ""))
+    for spelling in (" #", " Unit "):
+        _change(
+            rng, street, rates.UNIT_RESPELLED / 2, partial(replace, pattern=" Apt ", replacement=spelling)
+        )
+
+
+def _abbreviate(streets: Texts) -> Texts:
+    short = STREET_TYPES | DIRECTIONS
+    return texts([" ".join([short.get(word, word) for word in street.split()]) for street in streets])
+
+
+def _swap_day_and_month(dates: Texts) -> Texts:
+    return replace(dates, r"-(\d\d)-(0\d|1[0-2])$", r"-\2-\1")
+
+
+def _mistype_dates(rng: Generator, dates: Texts) -> Texts:
+    """A date field takes only real dates, so a slip that gives none is noticed and made again."""
+    typed, waiting = dates.copy(), np.arange(len(dates))
+    for _ in range(8):
+        slipped = slips.mistype(rng, replace(dates[waiting], "-", ""), slips.FIXED_WIDTH_SLIPS)
+        slipped = replace(slipped, r"^(....)(..)", r"\1-\2-")
+        year = pd.to_datetime(slipped, format="%Y-%m-%d", errors="coerce").year
+        accepted = (year >= 1900) & (year <= 2025) & (slipped != dates[waiting])
+        typed[waiting[accepted]] = slipped[accepted]
+        waiting = waiting[~accepted]
+    return typed
+
+
+def _format(rng: Generator, records: Records) -> None:
+    ssn = records["ssn"]
+    for mask in ("", "XXX-XX-"):
+        _change(
+            rng,
+            ssn,
+            rates.SSN_LAST_FOUR / 2,
+            partial(replace, pattern=r"^\d+(\d{4})$", replacement=mask + r"\1"),
+        )
+    _change(
+        rng, ssn, 1 - rates.SSN_WITHOUT_HYPHENS, lambda v: replace(v, r"^(\d{3})(\d\d)(\d+)$", r"\1-\2-\3")
+    )
+    _change(
+        rng,
+        records["zip"],
+        rates.ZIP_PLUS_FOUR,
+        lambda v: v + "-" + digits(rng.integers(10**4, size=len(v)), 4),
+    )
+    rows = some(rng, len(ssn), rates.UPPER_CASE)
+    for name in ("first_name", "middle_name", "last_name", "suffix", "street", "city"):
+        records[name][rows] = texts([value.upper() for value in records[name][rows]])

@@ -1,0 +1,76 @@
+"""How often each thing happens. These are plausible guesses, not measurements of a real store."""
+
+# Households: one person, a couple, then a couple with one, two or three children.
+HOUSEHOLD_SIZES = (0.50, 0.30, 0.11, 0.06, 0.03)
+SAME_SEX_COUPLE = 0.03
+PARTNER_KEEPS_SURNAME = 0.20
+SECOND_CHILD_IS_TWIN = 0.20
+TWINS_NAMED_ALIKE = 0.40
+TWINS_CONSECUTIVE_SSNS = 0.50
+FIRST_SON_IS_JUNIOR = 0.25
+NO_MIDDLE_NAME = 0.12
+SSN_FROM_ELSEWHERE = 0.25
+
+# Records of one client: geometric, with a few clients who hold very many.
+USUAL_RECORDS = 2.1
+LARGE_CLIENT = 0.01
+LARGE_CLIENT_MEDIAN_RECORDS = 10
+MOST_RECORDS = 200
+
+# Lives, over the years that the store covers.
+HOUSEHOLD_MOVES = 0.35
+HOUSEHOLD_MOVES_AGAIN = 0.30
+MOVE_WITHIN_ZIP = 0.30
+CHILD_LEAVES_HOME = 0.50
+WOMAN_CHANGES_SURNAME = 0.15
+CHANGED_SURNAME_IS_HYPHENATED = 0.15
+APARTMENT = 0.25
+
+# What is written on one record.
+NICKNAME = 0.08
+FIRST_INITIAL_ONLY = 0.015
+GOES_BY_MIDDLE_NAME = 0.01
+MIDDLE_INITIAL_ONLY = 0.55
+FIRST_AND_LAST_SWAPPED = 0.01
+SPOUSES_SSN = 0.01
+SSN_LAST_FOUR = 0.03
+SSN_WITHOUT_HYPHENS = 0.30
+DAY_AND_MONTH_SWAPPED = 0.03
+AGENTS_ADDRESS = 0.015
+RECORDS_PER_AGENT = 10_000
+STREET_ABBREVIATED = 0.55
+UNIT_LEFT_OFF = 0.15
+UNIT_RESPELLED = 0.35
+ADDRESS_BLANK = 0.02
+ZIP_PLUS_FOUR = 0.05
+UPPER_CASE = 0.20
+SLIPS = {
+    "first_name": 0.04,
+    "middle_name": 0.02,
+    "last_name": 0.05,
+    "ssn": 0.05,
+    "dob": 0.03,
+    "street": 0.07,
+    "city": 0.03,
+    "zip": 0.02,
+}
+SECOND_SLIP = 0.15
+BLANKS = {
+    "first_name": 0.005,
+    "middle_name": 0.35,
+    "last_name": 0.003,
+    "suffix": 0.45,
+    "ssn": 0.10,
+    "dob": 0.05,
+    "street": 0.01,
+    "city": 0.01,
+    "state": 0.01,
+    "zip": 0.02,
+}
+FILLERS = {"first_name": 0.002, "middle_name": 0.005, "ssn": 0.02, "dob": 0.01, "street": 0.003, "zip": 0.003}
+
+# The skewed store.
+SHARE_ONE_ADDRESS = 0.30
+SHARE_ONE_SSN = 0.10
+IDENTICAL = 0.05
+MOST_IDENTICAL = 50_000

@@ -1,0 +1,122 @@
+"""A synthetic policy store and its truth, of any size, in bounded memory."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.random import Generator
+
+from policyfold.config.errors import RefusedError
+from policyfold.synthetic import rates
+from policyfold.synthetic.clerk import type_up
+from policyfold.synthetic.draws import Numbers, digits, require_at_least, seeded, to_table
+from policyfold.synthetic.lives import true_records
+from policyfold.synthetic.region import ADDRESS, region
+from policyfold.synthetic.ssns import SsnRegistry
+
+FIELDS = ("first_name", "middle_name", "last_name", "suffix", "ssn", "dob", *ADDRESS)
+POLICIES = pa.schema([(name, pa.string()) for name in ("policy_id", *FIELDS)])
+TRUTH = pa.schema([("policy_id", pa.string()), ("client", pa.string())])
+MOST_ROWS = 250_000_000  # the shuffle keeps one file open for each pile
+CHUNK_ROWS = 200_000
+PILE_ROWS = 500_000
+ROW_GROUP_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class GeneratedStore:
+    policies: Path
+    truth: Path
+    rows: int
+    clients: int
+
+
+def generate(rows: int, seed: int, output: str | Path) -> GeneratedStore:
+    """Write `policies.parquet` and `truth.parquet` under `output`, overwriting neither."""
+    rng, folder = _start(rows, seed), Path(output)
+    policies, truth = folder / "policies.parquet", folder / "truth.parquet"
+    if "://" in str(output):
+        raise RefusedError(f"The generator writes to a local folder, but the output is {output}.")
+    try:
+        for path in (policies, truth):
+            if path.exists():
+                raise RefusedError(f"{path} already exists. Remove it, or choose another output folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        scratch = TemporaryDirectory(dir=folder, prefix=".generating-")
+    except OSError as error:
+        raise RefusedError(f"Cannot write to {folder}: {error.strerror}.") from None
+    with scratch as name:
+        piles, clients = _deal(rng, rows, Path(name))
+        _write(_shuffled(rng, piles), Path(name, policies.name), Path(name, truth.name))
+        for path in (truth, policies):
+            Path(name, path.name).rename(path)
+    return GeneratedStore(policies, truth, rows, clients)
+
+
+def generate_tables(rows: int, seed: int) -> tuple[pa.Table, pa.Table]:
+    """The policies and the truth that `generate` would write, row for row."""
+    with TemporaryDirectory() as folder:
+        store = generate(rows, seed, folder)
+        return pq.read_table(store.policies), pq.read_table(store.truth)
+
+
+def typed_chunks(
+    rng: Generator, rows: int, registry: SsnRegistry, first_client: int = 0
+) -> Iterator[pa.Table]:
+    """Records with their `client`, household by household."""
+    agents = region().addresses(rng, region().places(rng, 1 + rows // rates.RECORDS_PER_AGENT))
+    for start in range(0, rows, CHUNK_ROWS):
+        records, client = true_records(rng, min(CHUNK_ROWS, rows - start), registry)
+        type_up(rng, records, agents)
+        yield to_table(records).append_column("client", labels("C", first_client + client))
+        first_client += int(client[-1]) + 1
+
+
+def labels(letter: str, numbers: Numbers) -> pa.Array:
+    return pa.array(letter + digits(numbers, 10), pa.string())
+
+
+def _start(rows: int, seed: int) -> Generator:
+    require_at_least("rows", rows, 0)
+    if rows > MOST_ROWS:
+        raise RefusedError(f"`rows` must be at most {MOST_ROWS:,}, but it is {rows:,}.")
+    return seeded(seed, "store")
+
+
+def _deal(rng: Generator, rows: int, scratch: Path) -> tuple[list[Path], int]:
+    """Deal records to piles at random. Shuffling each pile then shuffles the whole store uniformly."""
+    piles = [scratch / f"{number}.arrow" for number in range(-(-rows // PILE_ROWS))]
+    schema, clients = POLICIES.remove(0).append(TRUTH.field("client")), 0
+    with ExitStack() as stack:
+        writers = [stack.enter_context(pa.ipc.new_stream(str(pile), schema)) for pile in piles]
+        for chunk in typed_chunks(rng, rows, SsnRegistry()):
+            clients += pc.count_distinct(chunk["client"]).as_py()
+            pile = rng.integers(len(piles), size=len(chunk))
+            for number, writer in enumerate(writers):
+                writer.write_table(chunk.filter(pile == number))
+    return piles, clients
+
+
+def _shuffled(rng: Generator, piles: list[Path]) -> Iterator[pa.Table]:
+    """Ids are given out after the shuffle, so they say only where a record landed."""
+    first = 0
+    for pile in piles:
+        with pa.OSFile(str(pile)) as file:
+            table = pa.ipc.open_stream(file).read_all()
+        pile.unlink()
+        ids = labels("P", first + np.arange(len(table)))
+        yield table.take(rng.permutation(len(table))).append_column("policy_id", ids)
+        first += len(table)
+
+
+def _write(tables: Iterator[pa.Table], policies: Path, truth: Path) -> None:
+    with pq.ParquetWriter(policies, POLICIES) as policy_file, pq.ParquetWriter(truth, TRUTH) as truth_file:
+        for table in tables:
+            policy_file.write_table(table.select(POLICIES.names), row_group_size=ROW_GROUP_ROWS)
+            truth_file.write_table(table.select(TRUTH.names), row_group_size=ROW_GROUP_ROWS)
