@@ -1,0 +1,133 @@
+"""Index arithmetic and hashing on whole arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
+Objects: TypeAlias = NDArray[np.object_]
+Strings: TypeAlias = Any  # a pyarrow string array; pyarrow ships no types
+
+
+def spans(lengths: Ints) -> tuple[Ints, Ints]:
+    """For spans laid end to end: each item's span, and its position in that span."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+
+
+def run_starts(*columns: NDArray[Any]) -> Ints:
+    """Where each run of equal rows begins."""
+    begins = np.zeros(len(columns[0]), bool)
+    begins[:1] = True
+    for column in columns:
+        begins[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(begins)
+
+
+def run_lengths(*columns: NDArray[Any]) -> Ints:
+    return np.diff(run_starts(*columns), append=len(columns[0]))
+
+
+def rank_within(group: Ints, *tie_breaks: NDArray[Any]) -> Ints:
+    """Each row's place in its group, from 0, by `tie_breaks` ascending and then by position."""
+    order = np.lexsort((*reversed(tie_breaks), group))
+    rank = np.empty(len(group), np.int64)
+    rank[order] = spans(run_lengths(group[order]))[1]
+    return rank
+
+
+def first_of_each(group: Ints, *tie_breaks: NDArray[Any]) -> Ints:
+    """The row that comes first in each group, in order of group."""
+    order = np.lexsort((*reversed(tie_breaks), group))
+    return order[run_starts(group[order])]
+
+
+def renumber(labels: NDArray[Any]) -> Ints:
+    """Labels from 0 up, in order of first appearance."""
+    return integers(pa.array(labels).dictionary_encode().indices)
+
+
+def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Unordered pairs of different row numbers, each once, the smaller first."""
+    low, high = np.minimum(left, right), np.maximum(left, right)
+    packed = np.sort((low << 32 | high)[low != high])
+    packed = packed[run_starts(packed)]
+    return packed >> 32, packed & 0xFFFFFFFF
+
+
+def pairs_within(group: Ints, reach: Ints | int) -> tuple[Ints, Ints]:
+    """Each row of a sorted `group` column paired with up to `reach` later rows of its group."""
+    lengths = run_lengths(group)
+    owner, position = spans(lengths)
+    left, step = spans(np.minimum(lengths[owner] - position - 1, reach))
+    return left, left + step + 1
+
+
+def lookup(known: Ints, wanted: Ints) -> tuple[Ints, Flags]:
+    """Where each wanted value stands in sorted `known`, and whether it is there at all."""
+    if not len(known):
+        return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
+    at = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    return at, known[at] == wanted
+
+
+def integers(array: Any) -> Ints:
+    return np.asarray(array, dtype=np.int64)
+
+
+def flags(array: Any) -> Flags:
+    return np.asarray(array, dtype=bool)
+
+
+def whole(column: Any) -> Any:
+    """A table's column as one array."""
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def mix(values: Ints) -> Ints:
+    """Scatter 64-bit values (SplitMix64's finaliser). Zero stays zero."""
+    bits = values.view(np.uint64)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return (bits ^ (bits >> np.uint64(31))).view(np.int64)
+
+
+def string_bytes(strings: Strings) -> tuple[NDArray[np.uint8], Ints]:
+    """The UTF-8 bytes of all the strings, and the offsets that divide them."""
+    _, offsets, data = pc.cast(strings, pa.large_string()).buffers()
+    if not len(strings):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
+    bounds = np.frombuffer(offsets, np.int64)[strings.offset : strings.offset + len(strings) + 1]
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def sum_between(values: Ints, bounds: Ints) -> Ints:
+    """The wrapping sum of each span of `values`; 0 for an empty one."""
+    sums = np.zeros(len(bounds) - 1, np.int64)
+    filled = np.flatnonzero(np.diff(bounds))
+    if len(filled):
+        sums[filled] = np.add.reduceat(values, bounds[filled])
+    return sums
+
+
+def hash_strings(strings: Strings) -> Ints:
+    """A 64-bit hash of each string, 0 for "". Stored keys depend on it, so it must never change."""
+    data, bounds = string_bytes(strings)
+    lengths = np.diff(bounds)
+    words = (lengths + 7) >> 3
+    owner, position = spans(words)
+    # Every 8-byte window of the data, so that a string is read a word at a time.
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    windows = np.ndarray((len(data) + 1,), "<i8", padded.data, strides=(1,))
+    spare_bits = np.maximum((position + 1) * 8 - lengths[owner], 0) * 8
+    word = windows[bounds[owner] + position * 8] << spare_bits
+    return mix(sum_between(mix(mix(word) + position), np.append(0, np.cumsum(words))) + lengths)
+
+
+def hash_text(text: str) -> int:
+    return int(hash_strings(pa.array([text]))[0])

@@ -1,0 +1,90 @@
+"""Organisations' names, categories and free text."""
+
+import numpy as np
+import pyarrow as pa
+
+from policyfold.matching import text
+from policyfold.matching.arrays import Flags, Floats, Ints, Strings
+from policyfold.matching.facet import Facet, Grade, Kind
+from policyfold.matching.key_parts import part_hashes, same_part
+from policyfold.matching.kinds.places import STREET_WORDS
+from policyfold.matching.similarity import ratio, shared_words
+from policyfold.matching.vocabulary import Vocabulary
+
+_LEGAL_FORM = (
+    "INC|INCORPORATED|CORP|CORPORATION|CO|COMPANY|LLC|L L C|LLP|L L P|LP|L P|LTD|LIMITED|PLC|PLLC|PC|P C"
+    "|GMBH|AG|SA|S A|SARL|BV|NV|PTY|PTE|AND"
+)
+_COMPANY_WORDS = {"INTERNATIONAL": "INTL", "BROTHERS": "BROS", "MANUFACTURING": "MFG", "ASSOCIATES": "ASSOC"}
+_SEXES = {"MALE": "M", "FEMALE": "F"}
+
+
+def _without_legal_form(names: Strings) -> Strings:
+    names = text.replace(names, rf"^THE |( ({_LEGAL_FORM}))+$", "")
+    return text.translate_words(text.replace(names, " AND ", " "), _COMPANY_WORDS)
+
+
+def standard_text(values: Vocabulary) -> Vocabulary:
+    """Text as it would be cleaned were it an address or a company's name."""
+    abbreviated = text.translate_words(_without_legal_form(values.strings), STREET_WORDS)
+    return Vocabulary(text.tidy(text.replace(abbreviated, "#", "")))
+
+
+def _digit_sets(values: Vocabulary) -> Ints:
+    return part_hashes(Vocabulary(text.replace(values.strings, r"\D", "")), "letters")
+
+
+def _sorted_words(values: Vocabulary) -> Vocabulary:
+    return Vocabulary(pa.array([" ".join(sorted(value.split())) for value in values.texts], pa.string()))
+
+
+def text_similarity(values: Vocabulary, left: Ints, right: Ints) -> Floats:
+    """`ratio` at its best over abbreviations and word order, and mindful of swaps and of numbers."""
+    standard = values.feature(standard_text)
+    views = (values.unspaced, standard.unspaced, standard.feature(_sorted_words))
+    likeness = np.max([ratio(view.texts[left], view.texts[right]) for view in views], axis=0)
+    # Long texts hardly ever hold the very same characters by chance.
+    shuffled = same_part(values, left, right, "letters") & (values.lengths[left] >= 8)
+    likeness = np.where(shuffled, 1 - (1 - likeness) / 5, likeness)
+    # "12 Elm St" and "14 Elm St" are one keystroke apart, and two places.
+    digits = values.feature(_digit_sets)
+    return np.where(digits[left] != digits[right], likeness * 0.8, likeness)
+
+
+def _grade_text(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    likeness = text_similarity(values, left, right)
+    within = shared_words(values.texts[left], values.texts[right]) == 1
+    return {"slip": likeness >= 0.88, "part": within, "alike": likeness >= 0.72}
+
+
+_TEXT_GRADES = (
+    Grade("equal", 0.7, 1e-5, by_rarity=True),
+    Grade("slip", 0.15, 2e-5, by_rarity=True),
+    Grade("part", 0.05, 5e-4),
+    Grade("alike", 0.05, 0.003, agrees=False),
+    Grade("different", 0.05, 0.996, agrees=False),
+)
+_TEXT_PARTS = ("letters({})", *(f"grams({{}}, {draw})" for draw in range(1, 4)))
+ORGANIZATION = Facet("organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True)
+TEXT = Facet("text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, pooled=False)
+CATEGORY = Facet(
+    "category",
+    (Grade("equal", 0.85, 0.1, by_rarity=True), Grade("different", 0.15, 0.9, agrees=False)),
+    lambda values, left, right: {"different": left != right},
+    ("{}",),
+    shared_with={"housemate": 0.3, "twin": 0.5, "namesake": 0.5},
+    changes=True,
+    identifying=False,
+    pooled=False,
+)
+
+KINDS = (
+    Kind(
+        "organization",
+        r"(organi[sz]ation|org|company|business)(name)?|nameorg",
+        (ORGANIZATION,),
+        lambda values: [_without_legal_form(text.words(values))],
+    ),
+    Kind("category", r"sex|gender", (CATEGORY,), lambda values: [text.translate(text.words(values), _SEXES)]),
+    Kind("text", r"text", (TEXT,), lambda values: [text.words(values)]),
+)
