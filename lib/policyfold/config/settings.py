@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from policyfold.config.encodings import checked_encoding
 from policyfold.config.errors import RefusedError
 
 Similarity = Literal["ratio", "levenshtein", "osa", "jaro_winkler", "needleman_wunsch"]
@@ -19,7 +20,7 @@ class Strict(BaseModel):
 
 class FieldSettings(Strict):
     kind: str
-    weight: float | None = Field(None, gt=0, allow_inf_nan=False)
+    weight: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     similarity: Similarity | None = None
 
 
@@ -27,9 +28,21 @@ class Settings(Strict):
     id: str | None = None
     recency: str | None = None
     fields: dict[str, FieldSettings] = {}
-    keys: list[list[str]] | None = Field(None, min_length=1)
-    threshold: float | None = Field(None, ge=0, le=100)
-    min_shared_fields: int = Field(2, ge=1)
+    keys: list[list[str]] | None = Field(default=None, min_length=1)
+    threshold: float | None = Field(default=None, ge=0, le=100)
+    min_shared_fields: int = Field(default=2, ge=1)
+    comparisons_per_record: float = Field(default=2, gt=0, le=1000)
+
+    # How the input is read. These do not change how records are matched.
+    encoding: str = "utf-8"
+    separator: str | None = Field(default=None, pattern='^[^"\\r\\n]$')
+    header_line: int | None = Field(default=None, ge=1)
+    recency_day_first: bool | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_can_be_read(cls, name: str) -> str:
+        return checked_encoding(name)
 
     @model_validator(mode="after")
     def _weights_are_all_or_none(self) -> Self:
@@ -65,6 +78,7 @@ def _describe(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
         known = FieldSettings if len(problem["loc"]) > 1 else Settings
         return f"Unknown setting `{name}`. The settings there are: {', '.join(known.model_fields)}."
+    reason = problem["msg"].removeprefix("Value error, ")
     if not name:
-        return f"Bad configuration: {problem['msg'].removeprefix('Value error, ')}."
-    return f"Bad setting `{name}`: {problem['msg']}, but it is {problem['input']!r}."
+        return f"Bad configuration: {reason}."
+    return f"Bad setting `{name}`: {reason}, but it is {problem['input']!r}."

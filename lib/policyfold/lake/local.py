@@ -82,7 +82,8 @@ def _start(settings: Mapping[str, str], log: Path) -> SparkSession:
     conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
     try:
         with log.open("wb") as output:
-            gateway = launch_gateway(conf, popen_kwargs={"stdout": output, "stderr": output})
+            streams = {"stdout": output, "stderr": output}
+            gateway = launch_gateway(conf, streams)  # type: ignore[no-untyped-call]
         spark = SparkSession(SparkContext(gateway=gateway))
     except (PySparkException, Py4JError) as error:
         raise failed_start(log.read_bytes() + str(error).encode()) from None
