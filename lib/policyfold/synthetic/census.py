@@ -15,7 +15,7 @@ from policyfold.synthetic.draws import Mask, Pool, Texts, texts
 def _pool(listing: str) -> Pool:
     with (files("names") / listing).open() as file:
         table = pd.read_csv(file, sep=r"\s+", names=["name", "share", "total", "rank"], keep_default_na=False)
-    # Shares are rounded, most of them to zero, so those that look equal split their part of the running total.
+    # Shares are rounded, most to zero, so those that look equal split their part of the running total.
     steps = table["total"].diff().fillna(table["total"])
     return Pool(table["name"].str.title().to_numpy(), steps.groupby(table["share"]).transform("mean"))
 

@@ -74,3 +74,6 @@ SHARE_ONE_ADDRESS = 0.30
 SHARE_ONE_SSN = 0.10
 IDENTICAL = 0.05
 MOST_IDENTICAL = 50_000
+
+# From one night to the next. An edit that is no slip is a move.
+EDIT_IS_A_SLIP = 0.50

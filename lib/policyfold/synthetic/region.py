@@ -24,7 +24,8 @@ _COMMON_STREETS = [
     "Main", "Oak", "2nd", "Maple", "Park", "3rd", "1st", "Washington", "Pine", "4th", "Cedar", "Elm", "5th",
     "Walnut", "Lake", "Church", "Lincoln", "High", "6th", "Hill", "Mill", "Ridge", "Spring", "7th", "Market",
     "Jefferson", "Chestnut", "River", "Sunset", "Franklin", "Center", "Highland", "Willow", "Cherry", "Union",
-    "Meadow", "Forest", "10th", "11th", "12th", "Prospect", "Railroad", "Hickory", "Valley View", "Country Club",
+    "Meadow", "Forest", "10th", "11th", "12th", "Prospect", "Railroad", "Hickory", "Valley View",
+    "Country Club",
 ]  # fmt: skip
 _TOWN_ENDINGS = ["", "ville", "ton", "field", " Heights", "burg", " Falls", "wood", " Park", "dale"]
 

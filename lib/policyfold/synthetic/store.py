@@ -82,6 +82,13 @@ def labels(letter: str, numbers: Numbers) -> pa.Array:
     return pa.array(letter + digits(numbers, 10), pa.string())
 
 
+def require_aligned(policies: pa.Table, truth: pa.Table) -> None:
+    if policies.column_names != POLICIES.names or truth.column_names != TRUTH.names:
+        raise RefusedError("The policies and the truth must have the columns that the generator writes.")
+    if not policies["policy_id"].equals(truth["policy_id"]):
+        raise RefusedError("The policies and the truth must list the same ids in the same order.")
+
+
 def _start(rows: int, seed: int) -> Generator:
     require_at_least("rows", rows, 0)
     if rows > MOST_ROWS:
