@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
@@ -52,6 +54,18 @@ def renumber(labels: NDArray[Any]) -> Ints:
     return integers(pa.array(labels).dictionary_encode().indices)
 
 
+def first_alike(labels: Ints) -> Ints:
+    """For each row, the first row with the same label."""
+    numbers = renumber(labels)
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
+
+
+def list_array(rows: Ints, values: Any, height: int) -> pa.ListArray:
+    """Values in order of row, as a list for each row."""
+    offsets = np.append(0, np.cumsum(np.bincount(rows, minlength=height)))
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
+
+
 def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Unordered pairs of different row numbers, each once, the smaller first."""
     low, high = np.minimum(left, right), np.maximum(left, right)
@@ -66,6 +80,12 @@ def pairs_within(group: Ints, reach: Ints | int) -> tuple[Ints, Ints]:
     owner, position = spans(lengths)
     left, step = spans(np.minimum(lengths[owner] - position - 1, reach))
     return left, left + step + 1
+
+
+def components(left: Ints, right: Ints, size: int) -> Ints:
+    """A label from 0 up for each of `size` rows, equal for rows that a chain of pairs connects."""
+    graph = coo_matrix((np.ones(len(left), bool), (left, right)), shape=(size, size))
+    return integers(connected_components(graph, directed=False)[1])
 
 
 def lookup(known: Ints, wanted: Ints) -> tuple[Ints, Flags]:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from policyfold.matching import text
 from policyfold.matching.arrays import Flags, Ints, hash_strings, mix, spans, string_bytes, sum_between
+from policyfold.matching.spellings import standard_text
 from policyfold.matching.vocabulary import Vocabulary
 
 
@@ -61,6 +62,7 @@ FUNCTIONS: dict[str, Callable[[Vocabulary, int], Ints]] = {
     "soundex": _soundex,
     "letters": _letters,
     "grams": _grams,
+    "standard": lambda values, _: _letters(values.feature(standard_text), 0),
     "number": _matched(r"(?P<number>\d+)"),
     "road": _matched(r"(?P<road>[A-Z]{4})"),
     "building": _building,

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from policyfold.config.columns import FIELD_SEPARATOR, Columns
@@ -25,6 +24,11 @@ class Slot:
     name: str
     facet: Facet
     columns: tuple[str, ...]
+
+    @property
+    def piece(self) -> str:
+        """The piece of evidence that it belongs to."""
+        return self.facet.piece or self.name
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,12 @@ class Layout:
         """The first slot of that facet."""
         return next((at for at, slot in enumerate(self.slots) if slot.facet.name == facet_name), None)
 
+    def main_slot(self, column: str) -> int:
+        """The slot of what the column mainly holds."""
+        holding = [at for at, slot in enumerate(self.slots) if column in slot.columns]
+        main = KINDS[self.columns.fields[column].kind].facets[0]
+        return next((at for at in holding if self.slots[at].facet is main), holding[0])
+
     def clean(self, typed: Strings) -> Strings:
         facets = self.clean_columns(typed)
         fields = [_pool([facets[column][slot.facet] for column in slot.columns]) for slot in self.slots]
@@ -81,7 +91,9 @@ class Layout:
             kind = KINDS[field.kind]
             parts = _clean_column(kind, values, typed)
             if self.by_column and len(kind.facets) > 2:
-                cleaned[column] = {self._sole_facet(kind): text.tidy(pc.binary_join_element_wise(*parts, " "))}
+                cleaned[column] = {
+                    self._sole_facet(kind): text.tidy(pc.binary_join_element_wise(*parts, " "))
+                }
             else:
                 cleaned[column] = dict(zip(kind.facets, parts, strict=True))
         return cleaned

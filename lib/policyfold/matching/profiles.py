@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from policyfold.config.columns import FIELD_SEPARATOR
@@ -14,6 +13,7 @@ from policyfold.matching.arrays import (
     Ints,
     Strings,
     integers,
+    list_array,
     lookup,
     rank_within,
     run_starts,
@@ -94,8 +94,7 @@ class Cells:
         return found
 
     def text(self) -> Strings:
-        offsets = pa.array(np.append(self.starts, len(self.codes)), pa.int32())
-        lists = pa.ListArray.from_arrays(offsets, self.values.strings.take(self.codes))
+        lists = list_array(self.rows, self.values.strings.take(self.codes), len(self.lengths))
         return pc.binary_join(lists, VALUE_SEPARATOR)
 
 

@@ -61,6 +61,10 @@ class Scorer(ABC):
     def stored(self, scores: Floats) -> Floats:
         """Scores as users see them, from 0 to 1."""
 
+    def chance(self, scores: Floats) -> Floats:
+        """About how likely each pair is to be one client."""
+        return self.stored(scores)
+
 
 def share_of(profiles: Profiles, slot: int, rows: tuple[int, int], grade: str, weight: float) -> Share:
     cells = profiles.facets[slot]

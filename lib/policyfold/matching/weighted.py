@@ -50,7 +50,9 @@ class WeightedScorer(Scorer):
         for at, slot in enumerate(self._slots):
             met = ValuePairs.of(left.facets[at], left_rows, right.facets[at], right_rows)
             similarity, unequal = np.ones(len(met.left)), np.flatnonzero(met.left != met.right)
-            similarity[unequal] = self._similarity(at, left.facets[at].values, met.left[unequal], met.right[unequal])
+            similarity[unequal] = self._similarity(
+                at, left.facets[at].values, met.left[unequal], met.right[unequal]
+            )
             found[met.pairs, at] = met.best_and_mean(similarity, changes=slot.facet.changes)
         return found
 
@@ -65,8 +67,13 @@ class WeightedScorer(Scorer):
         weights = adjusted_weights(self._weights, ~np.isnan(similarities))
         grades = ["missing" if np.isnan(found) else f"{found:.0%} alike" for found in similarities]
         parts = (weights * np.nan_to_num(similarities)).tolist()
-        shares = [share_of(profiles, at, (left_row, right_row), grades[at], parts[at]) for at in range(len(parts))]
+        shares = [
+            share_of(profiles, at, (left_row, right_row), grades[at], parts[at]) for at in range(len(parts))
+        ]
         return Account(shares, float(self._score(*pair)[0]))
 
     def stored(self, scores: Floats) -> Floats:
         return np.clip(scores, 0, 1)
+
+    def chance(self, scores: Floats) -> Floats:
+        return np.clip(0.5 + (scores - self.threshold) / (2 * _PLAUSIBLE_SHORTFALL), 0, 1)

@@ -8,8 +8,8 @@ from policyfold.matching import text
 from policyfold.matching.arrays import Flags, Ints, Strings
 from policyfold.matching.facet import Facet, Grade, Kind
 from policyfold.matching.key_parts import same_part
-from policyfold.matching.kinds.places import DIRECTIONS, PLACE_WORDS, STATES, STREET_TYPES, STREET_WORDS
 from policyfold.matching.similarity import edits, ratio, shared_words
+from policyfold.matching.spellings import DIRECTIONS, PLACE_WORDS, STATES, STREET_TYPES, STREET_WORDS
 from policyfold.matching.vocabulary import Vocabulary
 
 _TYPE = "|".join(sorted(set(STREET_TYPES.values())))
@@ -39,10 +39,14 @@ def _clean_postcode(values: Strings) -> Strings:
 
 def _clean_line(values: Strings) -> list[Strings]:
     """Takes the postcode and state off the end, then parts street from city at a comma or the street's type."""
-    line = text.replace(text.words(pc.replace_substring(values, ",", " , "), "#,"), r"[ ,]+(USA?|UNITED STATES)$", "")
+    line = text.replace(
+        text.words(pc.replace_substring(values, ",", " , "), "#,"), r"[ ,]+(USA?|UNITED STATES)$", ""
+    )
     line, postcode = text.extract(line, rf"^(?P<rest>.*?)(?:[ ,]+(?P<postcode>{_POSTCODE}))?[ ,]*$")
     # "CT" and "NE" may end a street instead.
-    ends_street = text.matches(line, r"^[^,]* (CT|NE|WY)$") & ~text.matches(line, rf" ({_TYPE}) .+ (CT|NE|WY)$")
+    ends_street = text.matches(line, r"^[^,]* (CT|NE|WY)$") & ~text.matches(
+        line, rf" ({_TYPE}) .+ (CT|NE|WY)$"
+    )
     before_state, state = text.extract(line, rf"^(?P<rest>.+?)(?:[ ,]+(?P<state>{_STATE}))?$")
     line = _clean_street(pc.if_else(pa.array(ends_street), line, before_state), "#,")
     line = pc.replace_substring(line, " , #", " #")
@@ -141,7 +145,9 @@ STATE = Facet(
 
 _ADDRESS = "(address|addr)"
 KINDS = (
-    Kind("street", rf"street({_ADDRESS}|line)?1?|{_ADDRESS}(line)?1", (STREET,), lambda v: [_clean_street(v)]),
+    Kind(
+        "street", rf"street({_ADDRESS}|line)?1?|{_ADDRESS}(line)?1", (STREET,), lambda v: [_clean_street(v)]
+    ),
     Kind(
         "postcode",
         rf"{_ADDRESS}?(zip(code|cd|5)?|post(al)?(code|cd))",

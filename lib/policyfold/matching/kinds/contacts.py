@@ -75,6 +75,11 @@ EMAIL = Facet(
 )
 
 KINDS = (
-    Kind("phone", r"((tele|cell|mobile|home|work)?phone|tel|mobile|cell)(number|num|no)?", (PHONE,), _clean_phone),
+    Kind(
+        "phone",
+        r"((tele|cell|mobile|home|work)?phone|tel|mobile|cell)(number|num|no)?",
+        (PHONE,),
+        _clean_phone,
+    ),
     Kind("email", r"email(address|addr)?", (EMAIL,), _clean_email),
 )

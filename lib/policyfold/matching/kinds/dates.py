@@ -123,4 +123,6 @@ BIRTH_DATE = Facet(
     partial=_is_bare_year,
 )
 
-KINDS = (Kind("birth_date", r"dob|(date|dt)?(of)?birth(date|day|dt)?|bdate|born", (BIRTH_DATE,), _clean_date),)
+KINDS = (
+    Kind("birth_date", r"dob|(date|dt)?(of)?birth(date|day|dt)?|bdate|born", (BIRTH_DATE,), _clean_date),
+)

@@ -4,30 +4,14 @@ import numpy as np
 import pyarrow as pa
 
 from policyfold.matching import text
-from policyfold.matching.arrays import Flags, Floats, Ints, Strings
+from policyfold.matching.arrays import Flags, Floats, Ints
 from policyfold.matching.facet import Facet, Grade, Kind
 from policyfold.matching.key_parts import part_hashes, same_part
-from policyfold.matching.kinds.places import STREET_WORDS
 from policyfold.matching.similarity import ratio, shared_words
+from policyfold.matching.spellings import standard_text, without_legal_form
 from policyfold.matching.vocabulary import Vocabulary
 
-_LEGAL_FORM = (
-    "INC|INCORPORATED|CORP|CORPORATION|CO|COMPANY|LLC|L L C|LLP|L L P|LP|L P|LTD|LIMITED|PLC|PLLC|PC|P C"
-    "|GMBH|AG|SA|S A|SARL|BV|NV|PTY|PTE|AND"
-)
-_COMPANY_WORDS = {"INTERNATIONAL": "INTL", "BROTHERS": "BROS", "MANUFACTURING": "MFG", "ASSOCIATES": "ASSOC"}
 _SEXES = {"MALE": "M", "FEMALE": "F"}
-
-
-def _without_legal_form(names: Strings) -> Strings:
-    names = text.replace(names, rf"^THE |( ({_LEGAL_FORM}))+$", "")
-    return text.translate_words(text.replace(names, " AND ", " "), _COMPANY_WORDS)
-
-
-def standard_text(values: Vocabulary) -> Vocabulary:
-    """Text as it would be cleaned were it an address or a company's name."""
-    abbreviated = text.translate_words(_without_legal_form(values.strings), STREET_WORDS)
-    return Vocabulary(text.tidy(text.replace(abbreviated, "#", "")))
 
 
 def _digit_sets(values: Vocabulary) -> Ints:
@@ -83,7 +67,7 @@ KINDS = (
         "organization",
         r"(organi[sz]ation|org|company|business)(name)?|nameorg",
         (ORGANIZATION,),
-        lambda values: [_without_legal_form(text.words(values))],
+        lambda values: [without_legal_form(text.words(values))],
     ),
     Kind("category", r"sex|gender", (CATEGORY,), lambda values: [text.translate(text.words(values), _SEXES)]),
     Kind("text", r"text", (TEXT,), lambda values: [text.words(values)]),

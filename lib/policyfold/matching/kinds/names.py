@@ -15,7 +15,15 @@ from policyfold.matching.similarity import SIMILARITIES, edits, shared_words
 from policyfold.matching.vocabulary import Vocabulary
 
 _TITLES = r"^((MR|MRS|MS|MISS|MX|DR|PROF|REV|SIR|DAME|LADY|LORD|HON|CAPT|COL|SGT)( |$))+"
-_GENERATIONS = {"JUNIOR": "JR", "JNR": "JR", "SENIOR": "SR", "SNR": "SR", "2ND": "II", "3RD": "III", "4TH": "IV"}
+_GENERATIONS = {
+    "JUNIOR": "JR",
+    "JNR": "JR",
+    "SENIOR": "SR",
+    "SNR": "SR",
+    "2ND": "II",
+    "3RD": "III",
+    "4TH": "IV",
+}
 _SUFFIX = r"JR|SR|JNR|SNR|II|III|IV|2ND|3RD|4TH"
 _PARTICLE = r"(?:DE|DEL|DELA|DELLA|DI|DA|DOS|DU|LA|LE|LAS|LOS|VAN|VON|DER|DEN|ST|AL|EL|BIN|MC|MAC)"
 
@@ -156,7 +164,13 @@ SUFFIX = Facet(
 )
 
 KINDS = (
-    Kind("given_name", r"(first|given|fore|christian|f)(name|nm)|namefirst|first", (GIVEN, SUFFIX), _clean_given, True),
+    Kind(
+        "given_name",
+        r"(first|given|fore|christian|f)(name|nm)|namefirst|first",
+        (GIVEN, SUFFIX),
+        _clean_given,
+        True,
+    ),
     Kind(
         "middle_name",
         r"middle(name|nm|initial|init)?|namemiddle|mname|mi",
@@ -172,5 +186,10 @@ KINDS = (
         True,
     ),
     Kind("suffix", r"(name)?suffix|generation", (SUFFIX,), _clean_suffix),
-    Kind("full_name", r"(full)?name|namefull|insured|policyholder", (GIVEN, MIDDLE, SURNAME, SUFFIX), _clean_full),
+    Kind(
+        "full_name",
+        r"(full)?name|namefull|insured|policyholder",
+        (GIVEN, MIDDLE, SURNAME, SUFFIX),
+        _clean_full,
+    ),
 )

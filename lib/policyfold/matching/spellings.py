@@ -1,4 +1,8 @@
-"""How the parts of an address are abbreviated."""
+"""How addresses and companies' names are abbreviated."""
+
+from policyfold.matching import text
+from policyfold.matching.arrays import Strings
+from policyfold.matching.vocabulary import Vocabulary
 
 
 def _pairs(table: str) -> dict[str, str]:
@@ -13,7 +17,9 @@ STREET_TYPES = _pairs(
     WAY WY; SQ SQUARE; PLZ PLAZA; CRES CRESCENT; CL CLOSE; ALY ALLEY; XING CROSSING; TPKE TURNPIKE;
     EXPY EXPRESSWAY; CV COVE; LOOP LP"""
 )
-DIRECTIONS = _pairs("N NORTH; S SOUTH; E EAST; W WEST; NE NORTHEAST; NW NORTHWEST; SE SOUTHEAST; SW SOUTHWEST")
+DIRECTIONS = _pairs(
+    "N NORTH; S SOUTH; E EAST; W WEST; NE NORTHEAST; NW NORTHWEST; SE SOUTHEAST; SW SOUTHWEST"
+)
 PLACE_WORDS = DIRECTIONS | _pairs("ST SAINT; MT MOUNT; FT FORT; HTS HEIGHTS")
 STREET_WORDS = (
     STREET_TYPES
@@ -33,3 +39,19 @@ STATES = _pairs(
     SD SOUTH DAKOTA; TN TENNESSEE; TX TEXAS; UT UTAH; VT VERMONT; VA VIRGINIA; WA WASHINGTON;
     WV WEST VIRGINIA; WI WISCONSIN; WY WYOMING"""
 )
+_LEGAL_FORM = (
+    "INC|INCORPORATED|CORP|CORPORATION|CO|COMPANY|LLC|L L C|LLP|L L P|LP|L P|LTD|LIMITED|PLC|PLLC|PC|P C"
+    "|GMBH|AG|SA|S A|SARL|BV|NV|PTY|PTE|AND"
+)
+_COMPANY_WORDS = {"INTERNATIONAL": "INTL", "BROTHERS": "BROS", "MANUFACTURING": "MFG", "ASSOCIATES": "ASSOC"}
+
+
+def without_legal_form(names: Strings) -> Strings:
+    names = text.replace(names, rf"^THE |( ({_LEGAL_FORM}))+$", "")
+    return text.translate_words(text.replace(names, " AND ", " "), _COMPANY_WORDS)
+
+
+def standard_text(values: Vocabulary) -> Vocabulary:
+    """Text as it would be cleaned were it an address or a company's name."""
+    abbreviated = text.translate_words(without_legal_form(values.strings), STREET_WORDS)
+    return Vocabulary(text.tidy(text.replace(abbreviated, "#", "")))

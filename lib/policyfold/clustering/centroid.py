@@ -1,0 +1,35 @@
+"""A group's centroid: its most complete record up to two members, its medoid from three."""
+
+import numpy as np
+
+from policyfold.matching.arrays import Floats, Ints, first_of_each, pairs_within, rank_within
+from policyfold.matching.profiles import Profiles
+from policyfold.matching.scorer import Scorer
+
+_MAX_CANDIDATES = 32  # a larger group's medoid is sought among its most complete members
+
+
+def choose_centroids(members: Ints, group: Ints, copies: Ints, totals: Floats) -> Ints:
+    """Of `members`, in canonical order, each group's centroid. `totals` sums each one's scores with the rest."""
+    _, place = np.unique(group, return_inverse=True)
+    has_medoid = np.bincount(place, copies)[place] >= 3
+    return members[first_of_each(group, -np.round(totals, 6) * has_medoid, members)]
+
+
+def totals_with_own_copies(profiles: Profiles, rows: Ints, copies: Ints, scorer: Scorer) -> Floats:
+    totals, several = np.zeros(len(rows)), np.flatnonzero(copies > 1)
+    totals[several] = scorer.score_within(profiles, rows[several], rows[several]) * (copies[several] - 1)
+    return totals
+
+
+def centroids(profiles: Profiles, members: Ints, group: Ints, copies: Ints, scorer: Scorer) -> Ints:
+    """The centroid of each group that `members` make up, in order of group."""
+    kept = np.flatnonzero(rank_within(group, members) < _MAX_CANDIDATES)
+    kept = kept[np.lexsort((members[kept], group[kept]))]
+    members, group, copies = members[kept], group[kept], copies[kept]
+    left, right = pairs_within(group, _MAX_CANDIDATES)
+    scores = scorer.score_within(profiles, members[left], members[right])
+    totals = totals_with_own_copies(profiles, members, copies, scorer)
+    totals += np.bincount(left, scores * copies[right], len(members))
+    totals += np.bincount(right, scores * copies[left], len(members))
+    return choose_centroids(members, group, copies, totals)

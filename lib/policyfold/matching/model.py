@@ -1,0 +1,76 @@
+"""Everything that is settled once and reused night after night: fillers, keys, weights, the threshold."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from policyfold.config.columns import Columns
+from policyfold.config.settings import Settings
+from policyfold.matching.arrays import Strings
+from policyfold.matching.blocks import BlockRule, block_rules
+from policyfold.matching.fillers import SLOT_BITS, without_fillers
+from policyfold.matching.keys import Key, parse_key
+from policyfold.matching.layout import Layout
+from policyfold.matching.learned import LearnedScorer
+from policyfold.matching.profiles import Profiles
+from policyfold.matching.scorer import Scorer
+from policyfold.matching.weighted import WeightedScorer
+from policyfold.matching.weights import Weights
+
+_MATCHING_SETTINGS = {"keys", "threshold", "min_shared_fields", "comparisons_per_record"}
+
+
+class Model(BaseModel):
+    columns: Columns
+    settings: Settings
+    keys: list[list[str]] = []  # the global pass's
+    threshold: float | None = None  # from 0 to 1; None for the learned scorer's default
+    weights: Weights | None = None  # None under the weighted scorer
+    fillers: list[int] = []  # marks, sorted
+
+    def __getstate__(self) -> dict[str, Any]:
+        # What is cached below is rebuilt on each worker.
+        return {
+            **super().__getstate__(),
+            "__dict__": {name: getattr(self, name) for name in Model.model_fields},
+        }
+
+    def replace(self, **changes: Any) -> "Model":
+        return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.columns)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        if self.weights:
+            return LearnedScorer(self.layout, self.weights, self.threshold, self.settings.min_shared_fields)
+        assert self.threshold is not None
+        return WeightedScorer(self.layout, self.threshold, self.settings.min_shared_fields)
+
+    @cached_property
+    def block_rules(self) -> list[BlockRule]:
+        return block_rules(self.layout, self.settings.keys)
+
+    @cached_property
+    def global_keys(self) -> list[Key]:
+        return [parse_key(key, self.layout) for key in self.keys]
+
+    def records(self, cleaned: Strings) -> Profiles:
+        """Cleaned records as profiles of one, without their fillers."""
+        return without_fillers(Profiles.parse(cleaned), self.layout, np.array(self.fillers, np.int64))
+
+    def matches(self, columns: Columns, settings: Settings) -> bool:
+        """Whether records would be packed and matched as they were when this model was made."""
+        ours, theirs = (side.model_dump(include=_MATCHING_SETTINGS) for side in (self.settings, settings))
+        same_fields = list(self.columns.fields.items()) == list(columns.fields.items())
+        return ours == theirs and same_fields and self.columns.recency == columns.recency
+
+    def filler_counts(self) -> dict[str, int]:
+        """How many values are ignored in each field."""
+        counts = Counter(mark & SLOT_BITS for mark in self.fillers)
+        return {self.layout.slots[slot].name: counts[slot] for slot in sorted(counts)}

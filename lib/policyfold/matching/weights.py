@@ -1,0 +1,33 @@
+"""What the learned scorer has learned, in the shape in which it is stored."""
+
+from pydantic import BaseModel
+
+RIVALS = ("housemate", "twin", "namesake")
+# What the finer parts of an address showed. Every other facet is always in the first context.
+CONTEXTS = ("alone", "after a finer part differed", "after a finer part agreed")
+ALONE, FINER_DIFFERED, FINER_AGREED = range(3)
+
+
+class GradeWeight(BaseModel):
+    same: float  # how often one client's records show the grade
+    strangers: float
+    bits: float  # log2 of their ratio
+
+
+class SlotWeights(BaseModel):
+    contexts: dict[str, dict[str, GradeWeight]]
+    # Bits added to a grade when several records stand behind each of the two values.
+    attested: dict[str, float] = {}
+    rare_share: float  # of clients who hold a value that is not listed below
+    shares: dict[str, float] = {}
+
+
+class Rival(BaseModel):
+    odds: float  # that two records taken at random are such relatives
+    shares: dict[str, float]  # for each piece of evidence, how often such a relative has the client's own
+
+
+class Weights(BaseModel):
+    odds: float  # that two records taken at random are one client's
+    rivals: dict[str, Rival]
+    slots: dict[str, SlotWeights]

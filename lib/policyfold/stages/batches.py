@@ -1,0 +1,82 @@
+"""Carries rows from Spark to a function of Arrow tables, a bounded table at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import (
+    ArrayType,
+    BooleanType,
+    DataType,
+    DoubleType,
+    LongType,
+    StringType,
+    StructField,
+    StructType,
+)
+
+Step = Callable[[pa.Table], pa.Table]
+TEXT, LONG, DOUBLE, FLAG, LONGS = StringType(), LongType(), DoubleType(), BooleanType(), ArrayType(LongType())
+RECORDS_AT_A_TIME = 50_000
+
+
+def schema(frame: DataFrame | None = None, /, *without: str, **added: DataType) -> StructType:
+    """A frame's columns, less some, and then the added ones."""
+    kept = (
+        {field.name: field.dataType for field in frame.schema if field.name not in without} if frame else {}
+    )
+    return StructType([StructField(name, kind) for name, kind in (kept | added).items()])
+
+
+def together(frame: DataFrame, key: str, tasks: int) -> DataFrame:
+    """Rows with one key side by side. A number of tasks is given, since Spark would go by bytes, not work."""
+    return frame.repartition(tasks, key).sortWithinPartitions(key)
+
+
+def map_tables(
+    frame: DataFrame, step: Step, result: StructType, *, key: str | None = None, rows: int = RECORDS_AT_A_TIME
+) -> DataFrame:
+    """`step` sees about `rows` rows at a time, and never part of a `key` that has been brought together."""
+    arrow = to_arrow_schema(result)
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table in _tables((pa.Table.from_batches([batch]) for batch in batches), key, rows):
+            yield from step(table).select(arrow.names).cast(arrow).to_batches(rows)
+
+    return frame.mapInArrow(run, result)
+
+
+def map_with_pandas(frame: DataFrame, step: Step, result: StructType, *, key: str) -> DataFrame:
+    """`map_tables` as a pandas UDF. Whole numbers going in must not be null, or pandas makes them floats."""
+    names = result.names
+
+    def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        tables = (pa.Table.from_pandas(batch, preserve_index=False, nthreads=1) for batch in frames)
+        for table in _tables(tables, key, RECORDS_AT_A_TIME):
+            yield step(table).select(names).to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
+
+    return frame.mapInPandas(run, result)
+
+
+def _tables(pieces: Iterable[pa.Table], key: str | None, rows: int) -> Iterator[pa.Table]:
+    waiting: list[pa.Table] = []
+    count = 0
+    for piece in filter(len, pieces):
+        count += len(piece)
+        end = 0 if count < rows else _last_key_start(piece, key)
+        if end:
+            yield pa.concat_tables([*waiting, piece.slice(0, end)]).combine_chunks()
+            waiting, count = [], len(piece) - end
+        waiting.append(piece.slice(end))
+    if count:
+        yield pa.concat_tables(waiting).combine_chunks()
+
+
+def _last_key_start(piece: pa.Table, key: str | None) -> int:
+    if key is None:
+        return len(piece)
+    keys = np.asarray(piece[key])
+    return int(np.argmax(keys == keys[-1]))

@@ -1,0 +1,45 @@
+"""Looks records up in the centroid index: the `keys` and `profile` stored with each block-pass centroid."""
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as sf
+
+from policyfold.matching.arrays import whole
+from policyfold.matching.keys import MAX_KEY_BLOCK, key_lists
+from policyfold.matching.model import Model
+from policyfold.stages.batches import LONGS, TEXT, map_tables, schema
+from policyfold.stages.global_pass import linked
+from policyfold.stages.workspace import Workspace
+
+
+def touched_neighbourhoods(work: Workspace, changed: DataFrame, state: DataFrame, model: Model) -> DataFrame:
+    """The stored neighbourhoods that any of the `changed` records plausibly belongs to."""
+    return index_links(work, changed, state, model).select("neighbourhood").distinct()
+
+
+def index_links(work: Workspace, cleaned: DataFrame, state: DataFrame, model: Model) -> DataFrame:
+    """`record_id` of a new record, with the `leader_id` and `neighbourhood` of each profile that it links to."""
+
+    def with_keys(table: pa.Table) -> pa.Table:
+        records = model.records(whole(table["cleaned"]))
+        found = {"left_profile": records.pack(), "keys": key_lists(records, model.global_keys)}
+        return pa.table({"record_id": table["record_id"], **found})
+
+    result = schema(record_id=TEXT, left_profile=TEXT, keys=LONGS)
+    asked = work.cut(map_tables(cleaned.select("record_id", "cleaned"), with_keys, result), "asked")
+    asked = asked.select("record_id", "left_profile", sf.explode("keys").alias("key"))
+    index = state.select(
+        "leader_id",
+        "neighbourhood",
+        sf.col("profile").alias("right_profile"),
+        sf.explode("keys").alias("key"),
+    )
+    hits = index.join(work.small(asked.select("key")), "key", "left_semi")
+    # As in the global pass, an oversized block is not compared in full.
+    block = Window.partitionBy("key")
+    kept = (sf.count("*").over(block) <= MAX_KEY_BLOCK) | (
+        sf.row_number().over(block.orderBy("right_profile", "leader_id")) <= 2
+    )
+    hits = hits.withColumn("kept", kept).where("kept")
+    pairs = hits.join(asked, "key", "inner").drop("key", "kept").repartition(work.tasks, "leader_id")
+    return linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)

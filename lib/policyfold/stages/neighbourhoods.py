@@ -1,0 +1,51 @@
+"""Connected components of the links, with nothing collected to the driver."""
+
+from itertools import count
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sf
+
+from policyfold.clustering import neighbourhoods as algorithm
+from policyfold.stages.batches import LONG, LONGS, map_tables, schema, together
+from policyfold.stages.workspace import Workspace
+
+
+def neighbourhoods(work: Workspace, links: DataFrame) -> tuple[DataFrame, dict[str, int]]:
+    """For each linked `leader`, its `neighbourhood` and its `links`."""
+    links, counts = work.cut_counting(links, "links", links=sf.count("*"))
+    if counts["links"] <= work.one_task_links:
+        rooted = links.withColumn("root", sf.lit(0)).coalesce(1)
+    else:
+        roots = _roots(work, links).withColumnRenamed("right", "root")
+        rooted = links.join(roots, "left", "left").withColumn("root", sf.coalesce("root", "left"))
+        rooted = together(rooted, "root", work.tasks)
+    result = schema(leader=LONG, neighbourhood=LONG, links=LONGS, cut=LONG)
+    placed = map_tables(rooted, algorithm.neighbourhoods, result, key="root", rows=work.one_task_links)
+    placed, counts = work.cut_counting(placed, "neighbourhoods", cut_links=sf.sum("cut"))
+    return placed.drop("cut"), counts
+
+
+def _roots(work: Workspace, links: DataFrame) -> DataFrame:
+    """Every node (`left`) but a component's smallest, linked to that one (`right`).
+
+    Each round sends a link to the tasks of both its ends and contracts what each task holds. Chains shorten
+    geometrically, and a round that changes nothing has left only stars.
+    """
+    before = None
+    for number in count():
+        at_ends = together(
+            links.select("left", "right", sf.explode(sf.array("left", "right")).alias("end")),
+            "end",
+            work.tasks,
+        )
+        stars = map_tables(
+            at_ends, algorithm.contract, schema(left=LONG, right=LONG), key="end", rows=work.one_task_links
+        )
+        digest = sf.expr("bit_xor(xxhash64(`left`, `right`))")
+        links, after = work.cut_counting(
+            stars.distinct(), f"stars_{number}", size=sf.count("*"), digest=digest
+        )
+        if after == before:
+            break
+        before = after
+    return links

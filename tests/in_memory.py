@@ -1,0 +1,62 @@
+"""The whole method on a pandas frame, with no JVM."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from policyfold.clustering.overrides import Overrides
+from policyfold.clustering.whole_store import group_table
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.config.inference import resolve_columns
+from policyfold.config.settings import load_settings
+from policyfold.matching.fillers import SLOT_BITS, is_crowd, mark_columns
+from policyfold.matching.kinds import HEADERS
+from policyfold.matching.layout import Layout
+from policyfold.matching.learning.learn import learn_model
+from policyfold.matching.learning.sample import Sample, Shares
+from policyfold.matching.model import Model
+from policyfold.matching.records import clean_table
+
+
+def cleaned_table(frame, columns):
+    ids = frame[columns.id] if columns.id else pd.Series(range(len(frame))).astype(str)
+    names = [*columns.fields, *filter(None, [columns.recency])]
+    typed = [FIELD_SEPARATOR.join(row) for row in frame[names].fillna("").to_numpy().tolist()]
+    return clean_table(pa.table({"record_id": ids.tolist(), "typed": typed}), Layout.of(columns))
+
+
+def fit(frame, config=None):
+    """The cleaned table and its model."""
+    settings = load_settings(config)
+    columns = resolve_columns(list(frame.columns), settings, HEADERS)
+    table, layout = cleaned_table(frame, columns), Layout.of(columns)
+    shares = Shares.of(len(table), layout)
+    drawn = (np.asarray(table["single_draw"]) < shares.single) | (
+        np.asarray(table["block_draw"]) < shares.blocks
+    )
+    sample = Sample.of(table["cleaned"].combine_chunks().filter(drawn), shares)
+    return table, learn_model(
+        Model(columns=columns, settings=settings, fillers=_fillers(table, layout)), sample
+    )
+
+
+def group(frame, config=None, overrides=None):
+    """A row for each record, indexed by id. `first_id` labels its group."""
+    table, model = fit(frame, config)
+    return group_table(table, model, overrides or Overrides()).to_pandas().set_index("record_id")
+
+
+def clusters(grouped):
+    return {frozenset(ids) for ids in grouped.groupby("first_id").groups.values()}
+
+
+def _fillers(table, layout):
+    names = mark_columns(layout)
+    if not names:
+        return []
+    marks, which = np.unique(np.concatenate([table[name].to_numpy() for name in names]), return_inverse=True)
+    bits = np.zeros(len(marks), np.int64)
+    np.bitwise_or.at(bits, which, np.tile(table["initials"].to_numpy(), len(names)))
+    given, surnames = np.unpackbits(bits.view(np.uint8)).reshape(-1, 2, 32).sum(axis=2).T
+    crowd = np.array([slot.facet.crowd or 0 for slot in layout.slots])[marks & SLOT_BITS]
+    return marks[is_crowd(given, surnames, crowd) & (marks != 0)].tolist()
