@@ -44,7 +44,9 @@ class ValuePairs:
     def best_and_mean(self, values: Floats, *, changes: bool) -> Floats:
         """The best agreement for what changes in a life; half the best and half the mean for what does not."""
         best = self.reduce(np.maximum, values)
-        if changes or self.starts is None:
-            return best
+        return best if changes or self.starts is None else (best + self.mean(values)) / 2
+
+    def mean(self, values: Floats) -> Floats:
+        """Over all pairs of records."""
         records = self.left_counts * self.right_counts
-        return np.asarray((best + self.reduce(np.add, values * records) / self.reduce(np.add, records)) / 2)
+        return np.asarray(self.reduce(np.add, values * records) / self.reduce(np.add, records))

@@ -40,7 +40,9 @@ def grade_pairs(
         if slot.facet.piece:
             contexts[slot.piece] = np.maximum(context, _contexts_after(slot.facet)[best])
         graded.append(Graded(ours.values, met, grades, best, context))
-    _find_swapped_names(layout, graded, left, left_rows, right, right_rows)
+    names = _Names(layout, graded, left, left_rows, right, right_rows)
+    names.find_swapped_surname()
+    names.find_middle_name_in_use()
     return graded
 
 
@@ -48,27 +50,53 @@ def _contexts_after(facet: Facet) -> Ints:
     return np.array([*(FINER_AGREED if grade.agrees else FINER_DIFFERED for grade in facet.grades), ALONE])
 
 
-def _find_swapped_names(
-    layout: Layout, graded: list[Graded], left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints
-) -> None:
-    """Where neither name agrees, each name found in the other's column makes one of them "swapped"."""
-    given, surname = layout.find("given_name"), layout.find("surname")
-    if given is None or surname is None:
-        return
-    swapped = {slot: layout.slots[slot].facet.grade_number("swapped") for slot in (given, surname)}
-    unmatched = [(graded[slot].best == MISSING) | (graded[slot].best > swapped[slot]) for slot in swapped]
-    pairs = np.flatnonzero(unmatched[0] & unmatched[1])
-    crossings = np.zeros(len(left_rows), np.int64)
-    for ours, theirs in ((given, surname), (surname, given)):
-        crossings[pairs] += _share_a_value(
-            left.facets[ours], left_rows[pairs], right.facets[theirs], right_rows[pairs]
-        )
-    for slot in swapped:
-        one = graded[slot]
-        regraded = (crossings > 0) & (one.best != MISSING)
-        one.best[regraded] = swapped[slot]
-        one.grades[regraded[one.met.owner]] = swapped[slot]
-        crossings -= regraded
+@dataclass(frozen=True)
+class _Names:
+    """Regrades names that stand in each other's columns."""
+
+    layout: Layout
+    graded: list[Graded]
+    left: Profiles
+    left_rows: Ints
+    right: Profiles
+    right_rows: Ints
+
+    def find_swapped_surname(self) -> None:
+        """One name across the columns is taken for the surname, which relatives share; two for both."""
+        given, surname = self.layout.find("given_name"), self.layout.find("surname")
+        if given is not None and surname is not None:
+            unmatched = self._below(given, "swapped") & self._below(surname, "swapped")
+            crossings = self._crossings(given, surname, unmatched)
+            crossings -= self._regrade(surname, "swapped", crossings > 0)
+            self._regrade(given, "swapped", crossings > 0)
+
+    def find_middle_name_in_use(self) -> None:
+        given, middle = self.layout.find("given_name"), self.layout.find("middle_name")
+        if given is not None and middle is not None:
+            crossed = self._crossings(given, middle, self._below(given, "middle name")) > 0
+            self._regrade(given, "middle name", crossed)
+            self._regrade(middle, "given name", crossed & self._below(middle, "given name"))
+
+    def _below(self, slot: int, grade: str) -> Flags:
+        best = self.graded[slot].best
+        return np.asarray((best == MISSING) | (best > self.layout.slots[slot].facet.grade_number(grade)))
+
+    def _crossings(self, one: int, other: int, among: Flags) -> Ints:
+        pairs, crossings = np.flatnonzero(among), np.zeros(len(among), np.int64)
+        for ours, theirs in ((one, other), (other, one)):
+            crossings[pairs] += _share_a_value(
+                self.left.facets[ours],
+                self.left_rows[pairs],
+                self.right.facets[theirs],
+                self.right_rows[pairs],
+            )
+        return crossings
+
+    def _regrade(self, slot: int, grade: str, where: Flags) -> Flags:
+        graded, number = self.graded[slot], self.layout.slots[slot].facet.grade_number(grade)
+        regraded = where & (graded.best != MISSING)
+        graded.best[regraded] = graded.grades[regraded[graded.met.owner]] = number
+        return np.asarray(regraded)
 
 
 def _share_a_value(left: Cells, left_rows: Ints, right: Cells, right_rows: Ints) -> Flags:

@@ -15,7 +15,7 @@ from policyfold.matching.scorer import NEVER, Account, Scorer, share_of
 from policyfold.matching.vocabulary import Vocabulary
 from policyfold.matching.weights import CONTEXTS, FINER_AGREED, RIVALS, SlotWeights, Weights
 
-DEFAULT_THRESHOLD = 0.7
+DEFAULT_THRESHOLD = 0.8
 
 
 def bits_of(probability: float) -> float:
@@ -40,6 +40,7 @@ class _SlotTable:
             for rival in RIVALS
             if any(rival in grade.rivals for grade in grades)
         }
+        self._agrees = np.array([grade.agrees for grade in grades])
         self._listed = pa.array(list(weights.shares), pa.string())
         self._rarities = np.log2(
             rows[0]["equal"].strangers / np.array([*weights.shares.values(), weights.rare_share])
@@ -58,11 +59,22 @@ class _SlotTable:
         if self.by_rarity.any():
             rarity = graded.values.feature(self.rarity)
             bits += np.minimum(rarity[met.left], rarity[met.right]) * self.by_rarity.ravel()[outcome]
-        if self.attested.any():
-            bits += self.attested[graded.grades] * (np.minimum(met.left_counts, met.right_counts) > 1)
         weighed = np.zeros(len(graded.best))
-        weighed[met.pairs] = met.best_and_mean(bits, changes=self.facet.changes)
+        weighed[met.pairs] = self._summed_up(graded, bits)
         return weighed
+
+    def _summed_up(self, graded: Graded, bits: Floats) -> Floats:
+        """Where several records stand behind a value on each side, a stray value cannot speak over them."""
+        met = graded.met
+        attested = np.minimum(met.left_counts, met.right_counts) > 1
+        if not attested.any():
+            return met.best_and_mean(bits, changes=self.facet.changes)
+        bits = bits + self.attested[graded.grades] * attested
+        best_attested = met.reduce(np.maximum, np.where(attested, bits, -np.inf))
+        best, outvoted = met.reduce(np.maximum, bits), np.isfinite(best_attested)
+        if self.facet.changes:
+            return np.where(outvoted & ~self._agrees[graded.best[met.pairs]], best_attested, best)
+        return (np.where(outvoted, best_attested, best) + met.mean(bits)) / 2
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ STREET = Facet(
         Grade("equal", 0.55, 2e-6, by_rarity=True),
         Grade("slip", 0.12, 2e-6, by_rarity=True),
         Grade("other unit", 0.01, 2e-6, by_rarity=True),
-        Grade("same road", 0.03, 0.001, agrees=False),
+        Grade("same road", 0.03, 0.001),
         Grade("alike", 0.02, 0.005, agrees=False),
         Grade("different", 0.27, 0.994, agrees=False),
     ),

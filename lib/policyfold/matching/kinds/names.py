@@ -87,7 +87,8 @@ def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]
     within = np.zeros(len(left), bool)
     at = np.flatnonzero((worded[left] | worded[right]) & (shorter > 1))
     within[at] = shared_words(values.texts[left[at]], values.texts[right[at]]) == 1
-    alike = (slips <= 2) & (shorter >= 5) | same_part(values, left, right, "soundex") & (slips <= 2)
+    sounds_alike = (slips == 2) & (shorter >= 5) & same_part(values, left, right, "soundex")
+    alike = (slips <= 2) & ((shorter >= 5) | same_part(values, left, right, "soundex"))
     at = np.flatnonzero(~alike & (slips > 1) & (same_start | same_part(values, left, right, "last", 2)))
     alike[at] = SIMILARITIES["jaro_winkler"](values.texts[left[at]], values.texts[right[at]]) >= 0.84
     return {
@@ -95,6 +96,7 @@ def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]
         "initial": (initial[left] | initial[right]) & same_start,
         "slip": (slips == 1) & (shorter >= 2),
         "part": within,
+        "sounds alike": sounds_alike,
         "alike": alike,
     }
 
@@ -102,8 +104,8 @@ def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]
 def _grade_forename(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     earned, rows = _grade_name(values, left, right), values.feature(_nickname_rows)
     nickname = _nickname_table()[1][rows[left], rows[right]]
-    alike = earned.pop("alike")
-    return earned | {"nickname": nickname, "alike": alike}
+    looser = {grade: earned.pop(grade) for grade in ("sounds alike", "alike")}
+    return earned | {"nickname": nickname} | looser
 
 
 def _grade_middle(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
@@ -119,7 +121,9 @@ GIVEN = Facet(
         Grade("part", 0.01, 0.0002, by_rarity=True),
         Grade("nickname", 0.05, 0.001, by_rarity=True),
         Grade("swapped", 0.01, 0.0005),
-        Grade("alike", 0.03, 0.005, rivals={"twin": 0.15}),
+        Grade("sounds alike", 0.015, 0.0003, by_rarity=True, rivals={"twin": 0.03}),
+        Grade("middle name", 0.005, 0.003, rivals={"housemate": 0.005}),
+        Grade("alike", 0.015, 0.005, rivals={"twin": 0.12}),
         Grade("initial", 0.02, 0.003),
         Grade("different", 0.02, 0.98, agrees=False),
     ),
@@ -133,6 +137,7 @@ MIDDLE = Facet(
         Grade("equal", 0.7, 0.04, by_rarity=True),
         Grade("alike", 0.02, 0.003),
         Grade("initial", 0.25, 0.03),
+        Grade("given name", 0.005, 0.003),
         Grade("different", 0.03, 0.93, agrees=False),
     ),
     _grade_middle,
@@ -147,7 +152,8 @@ SURNAME = Facet(
         Grade("slip", 0.07, 0.0003, by_rarity=True),
         Grade("part", 0.02, 0.0001, by_rarity=True),
         Grade("swapped", 0.01, 0.0001),
-        Grade("alike", 0.03, 0.002),
+        Grade("sounds alike", 0.015, 0.0001, by_rarity=True),
+        Grade("alike", 0.015, 0.002),
         Grade("initial", 0.005, 0.0005),
         Grade("different", 0.065, 0.996, agrees=False),
     ),

@@ -85,8 +85,7 @@ def _fit(records: Profiles, layout: Layout, sample: Sample) -> tuple[Weights, Tr
     true = _true_pairs(weights, evidence)
     clients = records.merge(np.arange(len(records)), client, len(records))
     for slot, cells in zip(layout.slots, clients.facets, strict=True):
-        if not slot.facet.changes:
-            weights.slots[slot.name].attested = attested_bits(slot.facet, cells)
+        weights.slots[slot.name].attested = attested_bits(slot.facet, cells)
     return weights, true
 
 
