@@ -34,6 +34,12 @@ def test_a_spreadsheet_export_reads_like_the_clean_file(spark, tmp_path):
     assert read(spark, saved(tmp_path, export, "export [final] 100%.csv")) == RECORDS
 
 
+@pytest.mark.parametrize("ends", [("\r\n", "\n", "\r\n"), ("\r", "\r", "\r")])
+def test_any_line_ends_will_do(spark, tmp_path, ends):
+    text = 'id,zip,last{}#1,1,Ng{}#2,2,"Li"{}'.format(*ends)
+    assert read(spark, saved(tmp_path, text)) == {"#1": ["1", "Ng"], "#2": ["2", "Li"]}
+
+
 @pytest.mark.parametrize(("encoding", "separator"), [("windows-1252", "|"), ("utf-16", "\t")])
 def test_the_encoding_setting_reads_windows_exports(spark, tmp_path, encoding, separator):
     path = saved(tmp_path, CLEAN.replace(",", separator).encode(encoding))

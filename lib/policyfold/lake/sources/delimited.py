@@ -83,6 +83,8 @@ def _scan(
         encoding=spark_charset(settings.encoding),
         header=True,
         multiLine=not split,
+        # Left to itself Spark expects the first line's ending throughout. The CR of CRLF is trimmed as space.
+        lineSep=None if split else layout.line_end,
         escape='"',
         ignoreLeadingWhiteSpace=True,
         ignoreTrailingWhiteSpace=True,

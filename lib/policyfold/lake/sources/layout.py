@@ -19,6 +19,7 @@ _SAMPLE_LINES = 20
 @dataclass(frozen=True)
 class Layout:
     separator: str
+    line_end: str
     header: tuple[str, ...]
     titles: tuple[tuple[str, ...], ...]
 
@@ -32,7 +33,7 @@ def wrong_encoding(encoding: str) -> str:
 
 def find_layout(path: str, head: bytes, settings: Settings) -> Layout | None:
     """The layout that a file's first bytes show, or None if they are blank."""
-    lines = io.StringIO(_decoded(path, head, settings.encoding), newline=None).readlines()
+    lines = io.StringIO(_decoded(path, head, settings.encoding), newline="").readlines()
     if not any(map(squeezed, lines)):
         return None
     start = settings.header_line - 1 if settings.header_line else _header_index(lines, settings)
@@ -46,7 +47,7 @@ def find_layout(path: str, head: bytes, settings: Settings) -> Layout | None:
             f"Line {start + 1} of {path} looks like the header, but the rows above it look like records.\n"
             f"If they can be skipped, set header_line = {start + 1}"
         )
-    return Layout(separator, header, titles)
+    return Layout(separator, "\r" if lines[start].endswith("\r") else "\n", header, titles)
 
 
 def _decoded(path: str, head: bytes, encoding: str) -> str:
