@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from policyfold.clustering.global_pass import share_an_ssn
-from policyfold.clustering.grouping import Grouping
+from policyfold.clustering.grouping import Grouping, Scored
 from policyfold.clustering.settle import Bounds, kept_apart
-from policyfold.matching.arrays import Flags, Floats, Ints, first_of_each
+from policyfold.matching.arrays import Floats, Ints, first_of_each
 from policyfold.matching.layout import Layout
 
 REASONS = ("near miss", "fits two clients", "one SSN on two clients", "weakly held")
@@ -25,11 +25,11 @@ class Doubts:
 
 
 def find_doubts(
-    grouping: Grouping, centroid: Ints, held: Floats, unsettled: Flags, bounds: Bounds, layout: Layout
+    grouping: Grouping, centroid: Ints, held: Floats, apart: Scored, bounds: Bounds, layout: Layout
 ) -> Doubts:
     """`centroid` and `held` are by unit."""
     cases = (
-        _between_groups(grouping, centroid, unsettled, bounds, layout),
+        _between_groups(grouping, centroid, apart, bounds, layout),
         _weakly_held(grouping, centroid, held, bounds),
     )
     found = {name: np.append(vars(cases[0])[name], vars(cases[1])[name]) for name in vars(cases[0])}
@@ -38,10 +38,9 @@ def find_doubts(
 
 
 def _between_groups(
-    grouping: Grouping, centroid: Ints, unsettled: Flags, bounds: Bounds, layout: Layout
+    grouping: Grouping, centroid: Ints, apart: Scored, bounds: Bounds, layout: Layout
 ) -> Doubts:
-    scorer, pairs = grouping.scorer, grouping.scored_candidates(np.flatnonzero(unsettled))
-    pairs = pairs.where(~kept_apart(grouping.group, pairs, bounds.different))
+    scorer, pairs = grouping.scorer, apart.where(~kept_apart(grouping.group, apart, bounds.different))
     profiles, rows = grouping.profiles_of(np.append(pairs.left, pairs.right))
     shared = share_an_ssn(profiles, rows[: len(pairs.left)], rows[len(pairs.left) :], layout)
     kept = shared | (pairs.scores >= scorer.plausible)

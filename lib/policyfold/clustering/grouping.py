@@ -10,6 +10,7 @@ from policyfold.matching.profiles import Profiles
 from policyfold.matching.scorer import Scorer
 
 Pairs = tuple[Ints, Ints]
+_NO_PAIRS = np.zeros(0, np.int64), np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Grouping:
     """A group is known by its first unit. A unit's *origin* is its centroid after the block pass, and
     two groups are candidates when they hold units of one origin or of two linked ones."""
 
-    def __init__(self, profiles: Profiles, origin: Ints, links: Pairs, scorer: Scorer) -> None:
+    def __init__(self, profiles: Profiles, origin: Ints, scorer: Scorer, links: Pairs = _NO_PAIRS) -> None:
         self.profiles, self.origin, self.scorer, self.size = profiles, origin, scorer, len(origin)
         self.group = first_alike(origin)
         everyone = np.arange(self.size)
@@ -51,6 +52,8 @@ class Grouping:
 
     def joined(self, left: Ints, right: Ints) -> Ints:
         """Each unit's label, were the groups of those pairs of units merged."""
+        if not len(left):
+            return self.group
         return components(self.group[left], self.group[right], self.size)[self.group]
 
     def set_apart(self, units: Flags) -> None:

@@ -28,9 +28,8 @@ def settle_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Tabl
     same, different = (
         _as_units(rows_of(pairs, ids), units) for pairs in (overrides.same, overrides.different)
     )
-    grouping, bounds = Grouping(units.profiles, origin, links, model.scorer), Bounds(same, different)
-    unsettled = np.isin(neighbourhood, np.append(neighbourhood[links[0]], neighbourhood[loose]))
-    settle(grouping, neighbourhood, loose, unsettled, bounds)
+    grouping, bounds = Grouping(units.profiles, origin, model.scorer), Bounds(same, different)
+    apart = settle(grouping, links, neighbourhood, loose, bounds)
 
     centroid, held = _centroids(grouping, units), _held(grouping, units)
     group, record_centroid = grouping.group[units.of_record], units.record[centroid[units.of_record]]
@@ -39,7 +38,7 @@ def settle_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Tabl
     size = np.bincount(group)
     first = np.zeros(len(units), np.int64)
     first[np.unique(group)] = first_of_each(group, id_rank)
-    doubts = find_doubts(grouping, centroid, held, unsettled, bounds, model.layout)
+    doubts = find_doubts(grouping, centroid, held, apart, bounds, model.layout)
     added = {
         "first_id": ids.take(first[group]),
         "is_centroid": is_centroid,

@@ -22,10 +22,35 @@ class Bounds:
     different: Pairs
 
 
-def settle(grouping: Grouping, neighbourhood: Ints, loose: Flags, unsettled: Flags, bounds: Bounds) -> None:
-    """`loose` units' groups are taken apart first. `unsettled` marks whole neighbourhoods with work to do."""
+def settle(grouping: Grouping, links: Pairs, neighbourhood: Ints, loose: Flags, bounds: Bounds) -> Scored:
+    """Regroups `grouping`, and gives the scores of the candidates that stay apart.
+
+    Most neighbourhoods are one firm group with nothing to settle, so the rounds run on the rest alone.
+    """
+    busy = np.flatnonzero(np.isin(neighbourhood, np.append(neighbourhood[links[0]], neighbourhood[loose])))
+    place = np.full(grouping.size, -1)
+    place[busy] = np.arange(len(busy))
+
+    def among_busy(pairs: Pairs) -> Pairs:
+        both = (place[pairs[0]] >= 0) & (place[pairs[1]] >= 0)
+        return place[pairs[0][both]], place[pairs[1][both]]
+
+    profiles, origin = grouping.profiles.take(busy), place[grouping.origin[busy]]
+    part = Grouping(profiles, origin, grouping.scorer, among_busy(links))
+    _loop(
+        part, neighbourhood[busy], loose[busy], Bounds(among_busy(bounds.same), among_busy(bounds.different))
+    )
+    labels = grouping.group.copy()
+    labels[busy] = busy[part.group]
+    grouping.regroup(labels)
+    apart = part.scored_candidates(np.arange(part.size))
+    return Scored(busy[apart.left], busy[apart.right], apart.scores)
+
+
+def _loop(grouping: Grouping, neighbourhood: Ints, loose: Flags, bounds: Bounds) -> None:
+    """`loose` units' groups are taken apart first."""
     grouping.set_apart(loose)
-    tried = np.zeros(grouping.size, bool)
+    unsettled, tried = np.ones(grouping.size, bool), np.zeros(grouping.size, bool)
     while unsettled.any():
         _merge(grouping, neighbourhood, unsettled, bounds)
         leaving = _misplaced(grouping, np.flatnonzero(unsettled & ~tried & grouping.in_company()))
@@ -40,7 +65,7 @@ def _merge(grouping: Grouping, neighbourhood: Ints, unsettled: Flags, bounds: Bo
     units, contested = np.flatnonzero(unsettled), np.zeros(0, np.int64)
     while len(units):
         pairs = grouping.scored_candidates(units)
-        bound = grouping.joined(*bounds.same) if len(bounds.same[0]) else grouping.group
+        bound = grouping.joined(*bounds.same)
         pairs = pairs.where(~kept_apart(bound, pairs, bounds.different))
         open_pairs = (pairs.scores >= grouping.scorer.threshold) & ~np.isin(
             pairs.left << 32 | pairs.right, contested
@@ -82,6 +107,8 @@ def _rivalled(grouping: Grouping, best: Scored, pairs: Scored) -> Flags:
     close = close[np.lexsort((rival[close], -scores[close], merge[close]))]
     close = close[spans(np.bincount(merge[close]))[1] < _MAX_RIVALS]
     merge, count = merge[close], len(close)
+    if not count:
+        return np.zeros(len(best.left), bool)
     profiles, rows = grouping.profiles_of(np.concatenate([best.left[merge], best.right[merge], rival[close]]))
     merged = profiles.merge(rows[: 2 * count], np.tile(np.arange(count), 2), count)
     excluded = (

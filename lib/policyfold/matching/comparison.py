@@ -29,7 +29,7 @@ class ValuePairs:
         pairs = np.flatnonzero(products)
         starts, owner = None, pairs
         left_at, right_at = left.starts[left_rows[pairs]], right.starts[right_rows[pairs]]
-        if left.widest > 1 or right.widest > 1:
+        if len(pairs) and products.max() > 1:
             index, step = spans(products[pairs])
             starts, owner = np.flatnonzero(step == 0), pairs[index]
             left_step, right_step = np.divmod(step, widths[owner])

@@ -39,6 +39,9 @@ class Facet:
     changes: bool = False  # whether it changes in a life
     identifying: bool = True  # whether it counts towards the minimum of shared fields
     distinctive: bool = False  # whether one value alone picks out a few records
+    prose: bool = (
+        False  # whether it is words, which may be misspelled and still be told apart with no other field
+    )
     pooled: bool = True  # whether several columns hold the same thing, unlike a passport and a licence
     crowd: int | None = None  # holders with this many different initials make a value a filler
     piece: str | None = None  # facets of one piece of evidence, listed finest first, are not counted twice

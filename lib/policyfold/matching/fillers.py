@@ -47,6 +47,9 @@ def shareable_marks(records: Profiles, layout: Layout) -> dict[str, Ints]:
     for name, (slot, place) in mark_columns(layout).items():
         cells, found[name] = records.facets[slot], np.zeros(len(records), np.int64)
         rows = np.flatnonzero(cells.lengths > place)
+        if partial := layout.slots[slot].facet.partial:
+            # Many people truly share the last four digits of an SSN.
+            rows = rows[~cells.values.feature(partial)[cells.codes[cells.starts[rows] + place]]]
         found[name][rows] = cell_marks(records, layout, slot)[cells.starts[rows] + place]
     return found
 

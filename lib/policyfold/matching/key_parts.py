@@ -1,6 +1,7 @@
 """The functions that blocking keys are made of. Each hashes a part of every value; 0 means it has none."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import jellyfish
 import numpy as np
@@ -22,10 +23,14 @@ def _last(values: Vocabulary, length: int) -> Ints:
     return hash_strings(pc.utf8_lpad(pc.utf8_slice_codeunits(values.strings, -length, 2**30), length, "0"))
 
 
-def _soundex(values: Vocabulary, _: int) -> Ints:
+@lru_cache(maxsize=1 << 18)
+def _soundex_of(name: str) -> str:
     """Soundex knows only ASCII, so a name in another script stands for itself."""
-    codes = [jellyfish.soundex(name) if name.isascii() else name for name in values.unspaced.texts]
-    return hash_strings(pa.array(codes, pa.string()))
+    return jellyfish.soundex(name) if name.isascii() else name
+
+
+def _soundex(values: Vocabulary, _: int) -> Ints:
+    return hash_strings(pa.array(list(map(_soundex_of, values.unspaced.texts.tolist())), pa.string()))
 
 
 def _letters(values: Vocabulary, _: int) -> Ints:

@@ -73,6 +73,12 @@ class Layout:
         """The first slot of that facet."""
         return next((at for at, slot in enumerate(self.slots) if slot.facet.name == facet_name), None)
 
+    def fields_needed(self, wanted: int) -> int:
+        """The minimum of shared fields, lowered where there are fewer and one of them can stand alone."""
+        identifying = [slot for slot in self.slots if slot.facet.identifying]
+        available = len(identifying) if self.by_column else len({slot.piece for slot in identifying})
+        return min(wanted, max(available, 1 if any(slot.facet.distinctive for slot in self.slots) else 2))
+
     def main_slot(self, column: str) -> int:
         """The slot of what the column mainly holds."""
         holding = [at for at, slot in enumerate(self.slots) if column in slot.columns]

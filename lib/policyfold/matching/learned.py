@@ -96,8 +96,7 @@ class LearnedScorer(Scorer):
     ) -> None:
         self._layout, self._weights = layout, weights
         self._tables = [_SlotTable(slot, weights.slots[slot.name]) for slot in layout.slots]
-        pieces = {slot.piece for slot in layout.slots if slot.facet.identifying}
-        self._min_shared = min(min_shared_fields, len(pieces))
+        self._min_shared = layout.fields_needed(min_shared_fields)
         self.threshold = bits_of(DEFAULT_THRESHOLD if threshold is None else threshold)
         self.plausible = min(bits_of(0.01), self.threshold)
         self.sure = max(bits_of(0.99), self.threshold)

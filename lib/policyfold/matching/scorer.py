@@ -9,7 +9,7 @@ from policyfold.matching.arrays import Floats, Ints
 from policyfold.matching.profiles import Profiles
 
 NEVER = -1000.0  # the score of a pair with too little in common to be judged
-_BATCH = 30_000  # pairs at a time: enough to hide numpy's overhead, few enough to stay in the cache
+_BATCH = 25_000  # pairs at a time: enough to hide numpy's overhead, few enough to stay in the cache
 
 
 @dataclass(frozen=True)

@@ -32,16 +32,15 @@ class WeightedScorer(Scorer):
         self._slots = layout.slots
         self._fields = list(layout.columns.fields.values())
         self._weights = np.array([field.weight or 1.0 for field in self._fields])
-        identifying = np.array([slot.facet.identifying for slot in self._slots])
-        self._identifying = identifying | ~identifying.any()
-        self._min_shared = min(min_shared_fields, int(self._identifying.sum()))
+        self._identifying = np.array([slot.facet.identifying for slot in self._slots])
+        self._min_shared = layout.fields_needed(min_shared_fields)
         self.threshold = self.sure = threshold
         self.plausible = threshold - _PLAUSIBLE_SHORTFALL
         self.margin = 1e-9
 
     def _similarity(self, slot: int, values: Vocabulary, left: Ints, right: Ints) -> Floats:
         field = self._fields[slot]
-        if field.similarity is None and field.weight is None:
+        if field.similarity is None and field.weight is None and self._slots[slot].facet.prose:
             return text_similarity(values, left, right)
         return SIMILARITIES[field.similarity or "ratio"](values.texts[left], values.texts[right])
 

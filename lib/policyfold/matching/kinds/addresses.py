@@ -102,6 +102,7 @@ STREET = Facet(
     shared_with=_HOUSEHOLD,
     changes=True,
     distinctive=True,
+    prose=True,
     crowd=8,
     piece="address",
 )

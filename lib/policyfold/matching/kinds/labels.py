@@ -49,8 +49,10 @@ _TEXT_GRADES = (
     Grade("different", 0.05, 0.996, agrees=False),
 )
 _TEXT_PARTS = ("letters({})", *(f"grams({{}}, {draw})" for draw in range(1, 4)))
-ORGANIZATION = Facet("organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True)
-TEXT = Facet("text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, pooled=False)
+ORGANIZATION = Facet("organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True, prose=True)
+TEXT = Facet(
+    "text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, prose=True, pooled=False
+)
 CATEGORY = Facet(
     "category",
     (Grade("equal", 0.85, 0.1, by_rarity=True), Grade("different", 0.15, 0.9, agrees=False)),

@@ -11,10 +11,12 @@ from policyfold.matching.layout import Layout
 from policyfold.matching.learning.sample import Sample
 from policyfold.matching.profiles import Profiles
 
-_FREE_COMPARISONS = 1_500_000  # what any store may spend, so that small ones get wide keys
+_FREE_COMPARISONS = 500_000  # what any store may spend, so that small ones get wide keys
 _KEY_COST = 0.1  # of carrying one more key, in comparisons per record
 _PROFILE_PAIRS = 0.4  # per pair of records, since the block pass has merged many
-_WORTH = 2_000  # comparisons that one more true pair is worth, once a tenth of the free ones are spent
+# The comparisons that one more true pair is worth: while the free ones last, and after.
+_WORTH_AT_FIRST, _WORTH = 20_000, 200
+_PRIOR_PAIRS, _PRIOR_AGREEMENT, _SPOILT = 20, 0.6, 0.02
 _MAX_KEYS, _MAX_PARTS, _IMAGINED_PAIRS = 40, 24, 40_000
 
 
@@ -48,7 +50,8 @@ def choose_keys(
     while len(chosen) < _MAX_KEYS:
         found = gains * costs.usable / _IMAGINED_PAIRS * true.in_store
         left = _FREE_COMPARISONS + budget * sample.store_size - spent
-        worthwhile = (found * _WORTH >= costs.cost) | (spent + costs.cost <= _FREE_COMPARISONS / 10)
+        worth = np.where(spent + costs.cost <= _FREE_COMPARISONS, _WORTH_AT_FIRST, _WORTH)
+        worthwhile = found * worth >= costs.cost
         merit = found / costs.cost * (worthwhile & (costs.cost <= left))
         best = int(merit.argmax())
         if merit[best] <= 0:
@@ -59,7 +62,9 @@ def choose_keys(
             covers &= ~covers[best]
             covers = np.ascontiguousarray(covers[:, covers.any(axis=0)])
             gains = _ones(covers)
-    return [[spellings[at] for at in candidates[key]] for key in chosen]
+    whole = [set(candidates[key]) for key in chosen if costs.usable[key] > 0.99]
+    needed = [candidates[key] for key in chosen if not any(wider < set(candidates[key]) for wider in whole)]
+    return [[spellings[at] for at in key] for key in needed]
 
 
 def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
@@ -78,7 +83,7 @@ def _imagined_agreement(hashes: list[Ints], pieces: list[str], true: TruePairs) 
     """For each part, a bit for each imagined true pair that agrees on it.
 
     The sampled pairs are the easy ones. Drawing each piece of evidence from a different pair gives
-    the hard ones too. One draw in ten is spoilt, so that even a spotless sample gets keys to spare.
+    the hard ones too. A few draws are spoilt, so that even a spotless sample gets keys to spare.
     """
     random = np.random.default_rng(0)
     agrees, bits = np.zeros((len(hashes), _IMAGINED_PAIRS), bool), np.zeros(_IMAGINED_PAIRS)
@@ -98,7 +103,6 @@ def _imagined_agreement(hashes: list[Ints], pieces: list[str], true: TruePairs) 
     return np.packbits(agrees & (bits >= true.needed_bits), axis=1).view(np.int64)
 
 
-_PRIOR_PAIRS, _PRIOR_AGREEMENT, _SPOILT = 20, 0.6, 0.02
 _ONES = np.array([number.bit_count() for number in range(1 << 16)], np.uint8)
 
 

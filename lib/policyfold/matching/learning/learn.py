@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.matching.arrays import Ints, components
+from policyfold.matching.arrays import Ints, components, mix
 from policyfold.matching.fillers import fillers_in_sample
 from policyfold.matching.grading import grade_pairs
 from policyfold.matching.keys import first_key, parse_key
+from policyfold.matching.kinds.labels import text_similarity
 from policyfold.matching.layout import Layout
 from policyfold.matching.learned import LearnedScorer
 from policyfold.matching.learning.fitting import Evidence, Shares, improve, prior_weights
@@ -15,7 +16,7 @@ from policyfold.matching.learning.frequencies import attested_bits, value_shares
 from policyfold.matching.learning.key_choice import TruePairs, choose_keys
 from policyfold.matching.learning.pairs import TrainingPairs, meeting_pairs, random_pairs
 from policyfold.matching.learning.sample import Sample
-from policyfold.matching.learning.threshold import valley
+from policyfold.matching.learning.threshold import best_agreement, plateau
 from policyfold.matching.model import Model
 from policyfold.matching.profiles import Profiles
 from policyfold.matching.weighted import WeightedScorer
@@ -41,7 +42,7 @@ def learn_model(blank: Model, sample: Sample) -> Model:
     threshold = None if settings.threshold is None else settings.threshold / 100
     if len(layout.slots) == 1 and layout.by_column:
         keys = settings.keys or [[part.format(layout.slots[0].name) for part in key] for key in _TEXT_KEYS]
-        return model.replace(keys=keys, threshold=_lone_threshold(model, records, sample, keys))
+        return model.replace(keys=keys, threshold=_lone_threshold(model, records, keys))
     # The weighted scorer has no use for learned weights, but they tell which keys find the true pairs.
     weights, true = _fit(records, layout, sample)
     keys = settings.keys or choose_keys(records, layout, sample, true, settings.comparisons_per_record)
@@ -52,19 +53,25 @@ def learn_model(blank: Model, sample: Sample) -> Model:
     return model.replace(keys=keys, threshold=threshold, weights=weights)
 
 
-def _lone_threshold(model: Model, records: Profiles, sample: Sample, keys: list[list[str]]) -> float:
+def _lone_threshold(model: Model, records: Profiles, keys: list[list[str]]) -> float:
     (field,) = model.columns.fields.values()
     if model.settings.threshold is not None:
         return model.settings.threshold / 100
     if field.weight:
         return _WEIGHTED_THRESHOLD / 100
-    met = meeting_pairs([first_key(records, parse_key(key, model.layout)) for key in keys[:4]])
-    left, right = (
-        np.concatenate(side)[:_GROUPED_PAIRS] for side in zip(random_pairs(sample), met, strict=True)
-    )
-    similarities = WeightedScorer(model.layout, 0, 1).score_within(records, left, right)
-    # A named similarity does not allow for swapped characters, so copies score lower under it.
-    return valley(similarities, 0.6 if field.similarity else 0.8)
+    if not model.layout.slots[0].facet.prose:
+        return 1.0
+    left, right = meeting_pairs([first_key(records, parse_key(key, model.layout)) for key in keys])
+    kept = np.argsort(mix(left << 32 | right))[:_GROUPED_PAIRS]
+    left, right, texts = left[kept], right[kept], records.facets[0]
+    codes = texts.first(np.arange(len(texts.values)))
+    likeness = text_similarity(texts.values, codes[left], codes[right])
+    threshold = plateau(left, right, likeness, len(records))
+    if not field.similarity:
+        return threshold
+    # The named similarities score copies and lookalikes too much alike to show a plateau of their own.
+    named = WeightedScorer(model.layout, 0, 1).score_within(records, left, right)
+    return best_agreement(named, likeness >= threshold)
 
 
 def _fit(records: Profiles, layout: Layout, sample: Sample) -> tuple[Weights, TruePairs]:
