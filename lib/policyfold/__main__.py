@@ -1,0 +1,5 @@
+"""`python -m policyfold`."""
+
+from policyfold.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""Grouping a DataFrame, with nothing published and nothing remembered."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Self
+
+from pyspark.sql import DataFrame, SparkSession
+
+from policyfold.config.errors import RefusedError
+from policyfold.config.settings import Config, load_settings
+from policyfold.lake.location import Location
+from policyfold.lake.output import Address, open_location
+from policyfold.lake.run import Configuration
+from policyfold.lake.scratch import Scratch
+from policyfold.lake.session import is_local
+from policyfold.lake.sources import read_source
+from policyfold.stages.grouped import group_records
+from policyfold.stages.ids import assign_ids
+from policyfold.stages.intake import take_in
+from policyfold.stages.job import Clock, Job
+from policyfold.stages.plan import GROUP_COLUMNS, membership_rows
+from policyfold.stages.scope import learned_scope
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The two tables, which hold no personal data and can be read until `close()`."""
+
+    membership: DataFrame
+    groups: DataFrame
+    close: Callable[[], None] = field(repr=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def group(df: DataFrame, config: Config = None, scratch: Address | None = None) -> Grouping:
+    """Group the records of `df` by client. `scratch` is a location like OUT, needed unless Spark is local."""
+    settings = load_settings(config)
+    if not hasattr(df, "sparkSession"):
+        raise RefusedError(f"`group` takes a Spark DataFrame, not a {type(df).__name__}. Files go to `run`.")
+    source = read_source(df.sparkSession, df, settings)
+    with ExitStack() as until_closed:
+        location = _scratch_location(df.sparkSession, scratch, until_closed)
+        personal, results = Scratch.new(location, "group"), Scratch.new(location, "group")
+        until_closed.callback(results.drop)
+        try:
+            job = Job(personal, Configuration(settings=settings, columns=source.columns), Clock())
+            intake = take_in(job, source, allow_shrink=False)
+            scope = learned_scope(job, intake, intake.changes.rows)
+            grouped = group_records(job, scope)
+            named = assign_ids(job, intake, scope, grouped)
+            membership = results.cut(membership_rows(grouped, named), "membership")
+            groups = results.cut(named.groups.select(*GROUP_COLUMNS), "groups")
+        finally:
+            personal.drop()
+        return Grouping(membership, groups, until_closed.pop_all().close)
+
+
+def _scratch_location(spark: SparkSession, scratch: Address | None, stack: ExitStack) -> Location:
+    if scratch is None:
+        if not is_local(spark):
+            raise RefusedError(
+                "This Spark is not local, so `group` needs `scratch`: a folder or URI that every executor "
+                "can reach, or table:catalog.schema."
+            )
+        scratch = tempfile.mkdtemp(prefix="policyfold-")
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+    return open_location(spark, scratch)

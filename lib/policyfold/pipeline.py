@@ -1,0 +1,59 @@
+"""The job: its stages, in order."""
+
+from policyfold.config.settings import Config, load_settings
+from policyfold.lake.output import Address, opened
+from policyfold.lake.publish import attempt
+from policyfold.lake.run import Configuration, Run
+from policyfold.lake.sources import Input, read_source
+from policyfold.stages.changes import in_stored_order
+from policyfold.stages.grouped import group_records
+from policyfold.stages.ids import assign_ids
+from policyfold.stages.intake import take_in
+from policyfold.stages.job import Clock, Job, OnStage
+from policyfold.stages.plan import Planner
+from policyfold.stages.scope import choose_scope
+from policyfold.stages.tally import planned_run, quiet_run
+
+
+def run(
+    source: Input,
+    output: Address,
+    config: Config = None,
+    *,
+    full: bool = False,
+    relearn: bool = False,
+    changes: bool = False,
+    allow_shrink: bool = False,
+    on_stage: OnStage | None = None,
+) -> Run:
+    """Group the records of `source` by client, publish the tables under `output`, and describe the run.
+
+    On an `output` that holds an earlier run, groups keep their ids and only what has changed is grouped
+    again: `full` groups everything again, and `relearn` learns a new model first. With `changes`, the
+    source holds upserts and deletions instead of a snapshot. `allow_shrink` accepts an input that has
+    lost many records or values. Raises RefusedError, having changed nothing, for what it cannot accept.
+    """
+    settings, clock = load_settings(config), Clock(on_stage)
+    clock.start("start")
+    with opened(output, getattr(source, "sparkSession", None)) as out, attempt(out) as this:
+        clock.start("read")
+        records = read_source(out.spark, source, settings, changes=changes)
+        if this.base:
+            records = in_stored_order(records, this.base.configured.columns)
+        job = Job(this.scratch, Configuration(settings=settings, columns=records.columns), clock, this.base)
+        intake = take_in(job, records, allow_shrink=allow_shrink)
+
+        scope = choose_scope(job, intake, full=full, relearn=relearn)
+        if scope is None:
+            clock.start("publish")
+            return this.publish(quiet_run(job, intake))
+        grouped = group_records(job, scope)
+
+        clock.start("assign ids")
+        named = assign_ids(job, intake, scope, grouped)
+
+        clock.start("stage tables")
+        plan = Planner(job, intake, scope, grouped, named).plan()
+
+        clock.start("publish")
+        return this.publish(planned_run(job, intake, scope, grouped, named, plan))

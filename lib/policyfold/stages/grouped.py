@@ -1,0 +1,68 @@
+"""Grouping a run's records, and checking the result before anything is built on it."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from policyfold.clustering.decisions import pairs
+from policyfold.clustering.overrides import Overrides
+from policyfold.config.errors import PolicyfoldError
+from policyfold.lake.state import fingerprint
+from policyfold.stages.job import Job
+from policyfold.stages.resolve import resolve
+from policyfold.stages.scope import Scope
+
+STAGED = "plan_records"
+
+
+@dataclass(frozen=True)
+class Grouped:
+    """`records` are those of `resolve`, with `fingerprint` and `run_id`. They wait in scratch as STAGED."""
+
+    records: DataFrame
+    groups: int
+    cuts: dict[str, int]
+
+
+def group_records(job: Job, scope: Scope) -> Grouped:
+    overrides = Overrides(pairs(scope.decisions, "same"), pairs(scope.decisions, "different"))
+    resolution = resolve(job.work(scope.rows), scope.cleaned, scope.model, overrides, job.clock.start)
+    stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
+    records = job.scratch.cut(resolution.records.withColumns(stamps), STAGED)
+    return Grouped(records, check_grouping(scope.cleaned, records), dict(resolution.counts))
+
+
+def check_grouping(given: DataFrame, grouped: DataFrame) -> int:
+    """The number of groups, if the invariants hold. Sets are compared by checksum, to avoid a shuffle."""
+    before = given.selectExpr("count(1) AS given", "bit_xor(xxhash64(record_id)) AS given_ids")
+    after = grouped.selectExpr(
+        "count(1) AS records",
+        "bit_xor(xxhash64(record_id)) AS ids",
+        "count_if(is_centroid) AS centroids",
+        "count_if(record_id = first_id) AS groups",
+        "bit_xor(if(is_centroid, xxhash64(first_id), 0)) AS centroid_labels",
+        "bit_xor(if(record_id = first_id, xxhash64(first_id), 0)) AS labels",
+        "coalesce(sum(if(is_centroid, size, 0)), 0) AS sizes",
+        "count_if(is_centroid != (record_id = centroid_id)) AS misnamed",
+        "count_if(score BETWEEN 0 AND 1) AS scored",
+    )
+    seen = before.crossJoin(after).collect()[0]
+    require(
+        {
+            "every record is in exactly one group": (seen.records, seen.ids) == (seen.given, seen.given_ids),
+            "every group has exactly one centroid": (seen.centroids, seen.centroid_labels, seen.misnamed)
+            == (seen.groups, seen.labels, 0),
+            "the sizes add up to the records": seen.sizes == seen.records,
+            "every score is from 0 to 1": seen.scored == seen.records,
+        }
+    )
+    return int(seen.groups)
+
+
+def require(invariants: dict[str, bool]) -> None:
+    if broken := [claim for claim, holds in invariants.items() if not holds]:
+        raise PolicyfoldError(
+            f"Nothing was published, because it is not true that {', or that '.join(broken)}. "
+            "This is a fault in policyfold; please report it."
+        )

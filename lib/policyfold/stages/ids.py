@@ -1,0 +1,138 @@
+"""Giving each group its id: an inherited one where it can, or else the next after the high-water mark."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from policyfold.clustering.identity import inherit
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.stages.grouped import Grouped, require
+from policyfold.stages.intake import Intake
+from policyfold.stages.job import Job, hinted
+from policyfold.stages.ranks import with_rank
+from policyfold.stages.scope import Scope
+
+GROUPS, ENDED = "plan_named", "plan_ended"
+HISTORY = ["run_id", "group_id", "event", "other_group_id", "earlier_ids"]
+_FATES = "old_group_id bigint, first_id string, event string, heir_id bigint"
+
+
+@dataclass(frozen=True)
+class Named:
+    """A run's groups with their ids.
+
+    `groups` has `first_id`, `centroid_id`, `size`, `cohesion`, `golden` and the columns of `history`,
+    with a null `event` for an inherited id. `before` is the stored membership that they replace, and
+    `ended` the history of the ids that end; a first run has neither. `events` counts each event.
+    """
+
+    groups: DataFrame
+    events: dict[str, int]
+    before: DataFrame | None = None
+    ended: DataFrame | None = None
+
+
+def assign_ids(job: Job, intake: Intake, scope: Scope, grouped: Grouped) -> Named:
+    golden = F.substring_index("golden", FIELD_SEPARATOR, len(job.configuration.columns.fields))
+    groups = grouped.records.where("is_centroid").select(
+        "first_id", "centroid_id", "size", "cohesion", golden.alias("golden")
+    )
+    if job.base is None:
+        named = job.scratch.cut(_with_new_ids(job, grouped, groups, F.lit(None)), GROUPS)
+        return Named(named, _count_events(job, grouped, named, named.limit(0)))
+    before = _membership_before(job, scope)
+    # After a fresh start, equal record ids are a coincidence.
+    fates = _fates(job, intake, before if intake.model else before.limit(0), grouped.records)
+    named = job.scratch.cut(_with_ids(job, grouped, groups, fates), GROUPS)
+    ended = job.scratch.cut(_ended(job, before, fates), ENDED)
+    return Named(named, _count_events(job, grouped, named, ended), before, ended)
+
+
+def _membership_before(job: Job, scope: Scope) -> DataFrame:
+    membership = job.out.read("membership")
+    if scope.dissolved is None:
+        return membership
+    ids = hinted(scope.dissolved.select("record_id"), scope.dissolved.count())
+    return job.scratch.cut(membership.join(ids, "record_id", "left_semi"), "membership_before")
+
+
+def _fates(job: Job, intake: Intake, before: DataFrame, records: DataFrame) -> DataFrame:
+    edited = hinted(intake.changes.rows.selectExpr("record_id", "true AS edited"), intake.changes.count)
+    overlaps = (
+        before.selectExpr("record_id", "group_id AS old_group_id")
+        .join(records.select("record_id", "first_id"), "record_id", "inner")
+        .join(edited, "record_id", "left")
+        .groupBy("old_group_id", "first_id")
+        .agg(F.expr("count_if(edited IS NULL) AS unchanged"), F.expr("count(1) AS shared"))
+    )
+    rivals = [F.count("*").over(Window.partitionBy(side)) for side in ("old_group_id", "first_id")]
+    overlaps = job.scratch.cut(overlaps.withColumn("is_contested", F.greatest(*rivals) > 1), "overlaps")
+    # Nearly every id has one claimant; only those of groups that merged or split need the rule.
+    plain = overlaps.where("NOT is_contested").selectExpr(
+        "old_group_id", "first_id", "'kept' AS event", "old_group_id AS heir_id"
+    )
+    contested = overlaps.where("is_contested").groupBy("is_contested").applyInPandas(inherit, _FATES)
+    return job.scratch.cut(plain.unionByName(contested), "fates")
+
+
+def _with_ids(job: Job, grouped: Grouped, groups: DataFrame, fates: DataFrame) -> DataFrame:
+    fated = groups.join(fates.where("event != 'merged'"), "first_id", "left")
+    kept = fated.where("event = 'kept'").select(
+        *groups.columns, *_event(job, F.col("old_group_id"), F.lit(None), F.lit(None))
+    )
+    fresh = fated.where("event IS DISTINCT FROM 'kept'")
+    return kept.unionByName(_with_new_ids(job, grouped, fresh, F.col("old_group_id")))
+
+
+def _with_new_ids(job: Job, grouped: Grouped, groups: DataFrame, split_from: Column) -> DataFrame:
+    event = F.when(split_from.isNull(), "created").otherwise("split")
+    return with_rank(job.work(grouped.groups), groups, "first_id").select(
+        "first_id",
+        "centroid_id",
+        "size",
+        "cohesion",
+        "golden",
+        *_event(job, F.col("rank") + job.high_water_mark, event, split_from),
+    )
+
+
+def _ended(job: Job, before: DataFrame, fates: DataFrame) -> DataFrame:
+    """Each event lists the ids that had been merged into its group, so that no query needs recursion."""
+    outcomes = fates.where("event != 'split'").selectExpr("old_group_id AS group_id", "event", "heir_id")
+    ended = before.select("group_id").distinct().join(outcomes, "group_id", "left")
+    absorbed = (
+        job.out.read("history")
+        .where("event = 'merged'")
+        .groupBy(F.col("other_group_id").alias("group_id"))
+        .agg(F.expr("sort_array(flatten(collect_list(concat(array(group_id), earlier_ids)))) AS absorbed"))
+    )
+    ended = ended.where("event IS DISTINCT FROM 'kept'").join(absorbed, "group_id", "left")
+    event = _event(job, F.col("group_id"), F.coalesce("event", F.lit("retired")), F.col("heir_id"))
+    return ended.select(*event, "absorbed").select(
+        *HISTORY[:-1], F.coalesce("absorbed", "earlier_ids").alias("earlier_ids")
+    )
+
+
+def _event(job: Job, group_id: Column, event: Column, other: Column) -> list[Column]:
+    values = [F.lit(job.run_id), group_id, event, other, F.array()]
+    types = ["bigint", "bigint", "string", "bigint", "array<bigint>"]
+    return [value.cast(kind).alias(name) for value, kind, name in zip(values, types, HISTORY, strict=True)]
+
+
+def _count_events(job: Job, grouped: Grouped, named: DataFrame, ended: DataFrame) -> dict[str, int]:
+    events = named.select("event", "group_id").union(ended.select("event", "group_id"))
+    tallies = events.groupBy("event").agg(F.count("*"), F.min("group_id"), F.max("group_id")).collect()
+    counts = dict.fromkeys((None, "created", "split", "merged", "retired"), 0)
+    counts |= {event: count for event, count, _, _ in tallies}
+    fresh, mark = counts["created"] + counts["split"], job.high_water_mark
+    require(
+        {
+            "every group has an id": counts[None] + fresh == grouped.groups,
+            "no id is reused": all(
+                mark < low <= high <= mark + fresh if event in ("created", "split") else high <= mark
+                for event, _, low, high in tallies
+            ),
+        }
+    )
+    return {event: count for event, count in counts.items() if event}

@@ -1,0 +1,83 @@
+"""Which records a run groups, and under which model: all of them, or those that its changes touch."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from policyfold.clustering.decisions import Decision, named_records
+from policyfold.lake.overrides import id_rows, in_force
+from policyfold.matching.layout import Layout
+from policyfold.matching.model import Model
+from policyfold.stages.changes import has_stored_shape
+from policyfold.stages.clean import clean
+from policyfold.stages.intake import Intake
+from policyfold.stages.job import Job, hinted
+from policyfold.stages.learn import learn, with_new_fillers
+from policyfold.stages.resolve import touched_neighbourhoods
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`dissolved` are the stored records that `cleaned` replaces; None stands for all of them."""
+
+    cleaned: DataFrame
+    rows: int
+    model: Model
+    decisions: frozenset[Decision]
+    dissolved: DataFrame | None = None
+
+
+def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scope | None:
+    """None when nothing has changed."""
+    changes, model = intake.changes, intake.model
+    if model is None or job.base is None:
+        return learned_scope(job, intake, changes.rows)
+    columns, settings = job.configuration.columns, job.configuration.settings
+    if not (has_stored_shape(columns, job.base) and model.matches(columns, settings)):
+        job.note("The matching configuration has changed, so every record was grouped again.")
+        relearn = True
+    if not (full or relearn or changes.count or intake.decisions != intake.applied):
+        return None
+    job.clock.start("clean")
+    state, layout = job.out.read("state_records"), Layout.of(columns)
+    # A model that was learned from no records knows nothing.
+    if relearn or not job.base.counts["records"]:
+        records = changes.applied_to(state, changes.arrivals)
+        return learned_scope(job, intake, job.scratch.cut(clean(records, layout), "all"))
+    arrivals = job.scratch.cut(clean(changes.arrivals, layout), "arrivals")
+    everyone, holders = changes.applied_to(state, arrivals), None
+    if changes.added or changes.edited:
+        model, holders = with_new_fillers(job.work(changes.count), model, arrivals, everyone)
+    if full:
+        return Scope(job.scratch.cut(everyone, "all"), changes.records, model, intake.decisions)
+    job.clock.start("find neighbourhoods")
+    dissolved = _dissolve(job, intake, model, arrivals, holders)
+    cleaned = job.scratch.cut(changes.applied_to(dissolved, arrivals), "touched")
+    return Scope(cleaned, cleaned.count(), model, frozenset(in_force(intake.decisions, cleaned)), dissolved)
+
+
+def learned_scope(job: Job, intake: Intake, cleaned: DataFrame) -> Scope:
+    job.clock.start("learn")
+    rows, configuration = intake.changes.records, job.configuration
+    model = learn(job.work(rows), cleaned, configuration.columns, configuration.settings)
+    return Scope(cleaned, rows, model, intake.decisions)
+
+
+def _dissolve(
+    job: Job, intake: Intake, model: Model, arrivals: DataFrame, holders: DataFrame | None
+) -> DataFrame:
+    """The stored records of every neighbourhood that tonight touches."""
+    changes, state = intake.changes, job.out.read("state_records")
+    touched = [changes.rows.where("neighbourhood IS NOT NULL")]
+    if changes.added or changes.edited:
+        touched.append(touched_neighbourhoods(job.work(changes.count), arrivals, state, model))
+    if holders is not None:
+        touched.append(state.join(holders, "record_id", "left_semi"))
+    if named := named_records(intake.decisions ^ intake.applied):
+        touched.append(state.join(F.broadcast(id_rows(job.out.spark, named)), "record_id", "left_semi"))
+    union = reduce(lambda one, other: one.union(other), (rows.select("neighbourhood") for rows in touched))
+    neighbourhoods = job.scratch.cut(union.distinct(), "touched_neighbourhoods")
+    wanted = hinted(neighbourhoods, neighbourhoods.count())
+    return job.scratch.cut(state.join(wanted, "neighbourhood", "left_semi"), "dissolved")

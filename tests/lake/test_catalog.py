@@ -1,0 +1,26 @@
+import pytest
+
+from policyfold.config.errors import RefusedError
+from policyfold.lake.catalog import Catalog
+from policyfold.lake.output import open_location
+from policyfold.lake.scratch import Scratch
+
+
+@pytest.mark.parametrize("address", ["table:", "table:a.b.c", "table:`a", "", "out/${HOME}"])
+def test_an_address_that_names_no_location_is_refused(spark, address):
+    with pytest.raises(RefusedError):
+        open_location(spark, address)
+
+
+def test_a_schema_made_only_for_scratch_goes_with_it(spark):
+    scratch = Scratch.new(Catalog(spark, "table:spark_catalog.`select`"), 0)
+    assert scratch.cut(spark.range(3), "records").count() == 3
+    scratch.drop()
+    assert not spark.catalog.databaseExists("`select`")
+
+
+def test_a_schema_may_be_shared_but_not_a_table_name(spark):
+    spark.sql("CREATE SCHEMA shared")
+    for table in ("policies", "clients"):
+        spark.sql(f"CREATE TABLE shared.{table} (id int) USING parquet")
+    assert Catalog(spark, "table:shared").occupants(["clients", "groups"]) == ["clients"]
