@@ -1,5 +1,7 @@
 """The whole method on a pandas frame, with no JVM."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +18,7 @@ from policyfold.matching.learning.learn import learn_model
 from policyfold.matching.learning.sample import Sample, Shares
 from policyfold.matching.model import Model
 from policyfold.matching.records import clean_table
+from policyfold.synthetic.store import generate_tables
 
 
 def cleaned_table(frame, columns):
@@ -60,3 +63,15 @@ def _fillers(table, layout):
     given, surnames = np.unpackbits(bits.view(np.uint8)).reshape(-1, 2, 32).sum(axis=2).T
     crowd = np.array([slot.facet.crowd or 0 for slot in layout.slots])[marks & SLOT_BITS]
     return marks[is_crowd(given, surnames, crowd) & (marks != 0)].tolist()
+
+
+def people(*rows, columns="first_name middle_name last_name suffix ssn dob street city zip"):
+    """From lines of values parted by `|`. Ids are row numbers."""
+    return pd.DataFrame([row.split("|") for row in rows], columns=columns.split())
+
+
+@cache
+def generated(rows, seed):
+    """A generated store and its true clients. Callers must not change them."""
+    policies, truth = generate_tables(rows, seed)
+    return policies.to_pandas(), truth.to_pandas()["client"]

@@ -10,7 +10,7 @@ _MAX_CANDIDATES = 32  # a larger group's medoid is sought among its most complet
 
 
 def choose_centroids(members: Ints, group: Ints, copies: Ints, totals: Floats) -> Ints:
-    """Of `members`, in canonical order, each group's centroid. `totals` sums each one's scores with the rest."""
+    """Each group's centroid, in order of group. `totals` sums each member's scores with the rest."""
     _, place = np.unique(group, return_inverse=True)
     has_medoid = np.bincount(place, copies)[place] >= 3
     return members[first_of_each(group, -np.round(totals, 6) * has_medoid, members)]

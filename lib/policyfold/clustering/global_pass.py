@@ -2,16 +2,21 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from policyfold.matching.arrays import (
     Flags,
     Floats,
     Ints,
     Strings,
+    bytes_as_lists,
     integers,
+    list_array,
+    lists_as_bytes,
     pairs_within,
     run_lengths,
     run_starts,
+    whole,
 )
 from policyfold.matching.comparison import ValuePairs
 from policyfold.matching.keys import MAX_KEY_BLOCK
@@ -22,14 +27,31 @@ from policyfold.matching.profiles import Profiles
 _OVERSIZED_REACH = 2  # enough to keep one huge client's profiles linked
 
 
-def meet(table: pa.Table) -> pa.Table:
-    """From `key` and `node`, whole keys at a time, the pairs of nodes that meet, `left` < `right`.
+def scatter_keys(leaders: pa.Table, shards: int) -> pa.Table:
+    """From `node` and `keys`, a row for each `shard` of the keys, holding its `keys` and their `nodes`.
+
+    Spark then shuffles a few long rows instead of a dozen short ones for every profile.
+    """
+    lists = bytes_as_lists(whole(leaders["keys"]))
+    key, node = integers(lists.flatten()), integers(leaders["node"])[integers(pc.list_parent_indices(lists))]
+    shard = key % shards
+    order = np.argsort(shard.astype(np.min_scalar_type(shards)), kind="stable")
+    held = {"keys": key, "nodes": node}
+    packed = {name: lists_as_bytes(list_array(shard[order], held[name][order], shards)) for name in held}
+    return pa.table({"shard": np.arange(shards), **packed})
+
+
+def meet_shards(shards: pa.Table) -> pa.Table:
+    return meet(*(integers(bytes_as_lists(whole(shards[name])).flatten()) for name in ("keys", "nodes")))
+
+
+def meet(key: Ints, node: Ints) -> pa.Table:
+    """From whole keys, the pairs of nodes that meet, `left` < `right`.
 
     In an oversized block each node meets only the next few. Such a block is reported in a row of its
     own, which has its size in `oversized` and its key on both sides.
     """
-    key, node = integers(table["key"]), integers(table["node"])
-    order = np.argsort(key, kind="stable")
+    order = np.argsort(key)
     sizes = run_lengths(key[order])
     order = order[np.repeat(sizes > 1, sizes)]
     order = order[np.lexsort((node[order], key[order]))]
@@ -56,7 +78,7 @@ def link_packed(left: Strings, right: Strings, model: Model) -> tuple[Flags, Flo
 
 
 def link(profiles: Profiles, left: Ints, right: Ints, model: Model) -> tuple[Flags, Floats]:
-    """Which pairs are to be judged together, and their scores. One SSN on two clients is always worth a look."""
+    """Which pairs are to be judged together, and their scores. A shared SSN is always worth a look."""
     scores = model.scorer.score_within(profiles, left, right)
     return (scores >= model.scorer.plausible) | share_an_ssn(profiles, left, right, model.layout), scores
 

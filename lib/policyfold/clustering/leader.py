@@ -17,8 +17,8 @@ class Dealt:
 
 
 def leader_pass(profiles: Profiles, block: Ints, copies: Ints, scorer: Scorer) -> Dealt:
-    """Rows are in canonical order. A card joins the centroid of its block that it is surest of, unless another
-    is as good; otherwise it leads a new group. Time grows with the square of a block's size."""
+    """Rows are in canonical order. A card joins the centroid of its block that it is surest of, unless
+    another is as good; otherwise it leads a new group. Time grows with the square of a block's size."""
     table = _Table(profiles, block, copies, scorer)
     for step in range(1, int(table.place.max(initial=0)) + 1):
         table.deal(step)

@@ -47,7 +47,7 @@ def neighbourhoods(links: pa.Table, limit: int = MAX_PROFILES) -> pa.Table:
 
 
 def _strongest_links(left: Ints, right: Ints, strength: Floats, nodes: Ints, limit: int) -> Ints:
-    """Which links stay, when they are laid strongest first and none may grow a neighbourhood past the limit."""
+    """Which links stay, when laid strongest first and none may grow a neighbourhood past the limit."""
     parent, size = list(range(len(nodes))), [1] * len(nodes)
 
     def root(node: int) -> int:

@@ -11,7 +11,17 @@ from policyfold.clustering.grouping import Grouping, Pairs
 from policyfold.clustering.overrides import Overrides, rows_of
 from policyfold.clustering.settle import Bounds, settle
 from policyfold.clustering.units import Units, id_ranks
-from policyfold.matching.arrays import Flags, Floats, Ints, Strings, first_of_each, flags, integers, whole
+from policyfold.matching.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Strings,
+    bytes_as_lists,
+    first_of_each,
+    flags,
+    integers,
+    whole,
+)
 from policyfold.matching.model import Model
 from policyfold.matching.profiles import Profiles
 
@@ -40,6 +50,7 @@ def settle_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Tabl
     first[np.unique(group)] = first_of_each(group, id_rank)
     doubts = find_doubts(grouping, centroid, held, apart, bounds, model.layout)
     added = {
+        "keys": bytes_as_lists(whole(table["keys"])),
         "first_id": ids.take(first[group]),
         "is_centroid": is_centroid,
         "score": score[units.of_record],

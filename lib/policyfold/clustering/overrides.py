@@ -23,7 +23,7 @@ class Overrides:
         return flags(pc.is_in(record_ids, value_set=named))
 
     def same_nodes(self) -> tuple[Ints, Ints]:
-        """A record that an override names leads its own group in the block pass, and its id gives its node."""
+        """A record that an override names stays alone in the block pass, and its id gives its node."""
         left, right = _sides(self.same)
         return hash_strings(left), hash_strings(right)
 

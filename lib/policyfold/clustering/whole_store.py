@@ -9,7 +9,7 @@ from policyfold.clustering.global_pass import link, meet
 from policyfold.clustering.neighbourhoods import NEVER_CUT, neighbourhoods
 from policyfold.clustering.outcome import settle_table
 from policyfold.clustering.overrides import Overrides
-from policyfold.matching.arrays import distinct_pairs, integers, whole
+from policyfold.matching.arrays import bytes_as_lists, distinct_pairs, integers, whole
 from policyfold.matching.model import Model
 from policyfold.matching.profiles import Profiles
 
@@ -34,8 +34,8 @@ def group_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table
 
 def _links(leaders: pa.Table, model: Model, overrides: Overrides) -> tuple[pa.Table, dict[str, int]]:
     """`leaders` are in order of node."""
-    keys, node = whole(leaders["keys"]), integers(leaders["node"])
-    met = meet(pa.table({"key": keys.flatten(), "node": integers(pc.list_parent_indices(keys))}))
+    keys, node = bytes_as_lists(whole(leaders["keys"])), integers(leaders["node"])
+    met = meet(integers(keys.flatten()), integers(pc.list_parent_indices(keys)))
     oversized = integers(met["oversized"])
     left, right = distinct_pairs(
         integers(met["left"])[oversized == 0], integers(met["right"])[oversized == 0]

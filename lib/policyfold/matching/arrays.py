@@ -66,6 +66,20 @@ def list_array(rows: Ints, values: Any, height: int) -> pa.ListArray:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
 
 
+def lists_as_bytes(lists: pa.ListArray) -> pa.BinaryArray:
+    """Lists of 64-bit numbers as byte strings, which pandas and Spark pass on far faster."""
+    offsets = pa.py_buffer((np.asarray(lists.offsets) * 8).astype(np.int32))
+    return pa.Array.from_buffers(
+        pa.binary(), len(lists), [None, offsets, pa.py_buffer(integers(lists.values))]
+    )
+
+
+def bytes_as_lists(strings: pa.BinaryArray) -> pa.ListArray:
+    data, bounds = string_bytes(strings.fill_null(b""))
+    offsets = pa.array(bounds // 8, pa.int32(), mask=np.append(flags(strings.is_null()), False))
+    return pa.ListArray.from_arrays(offsets, data.copy().view(np.int64))
+
+
 def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Unordered pairs of different row numbers, each once, the smaller first."""
     low, high = np.minimum(left, right), np.maximum(left, right)
@@ -119,7 +133,7 @@ def mix(values: Ints) -> Ints:
 
 def string_bytes(strings: Strings) -> tuple[NDArray[np.uint8], Ints]:
     """The UTF-8 bytes of all the strings, and the offsets that divide them."""
-    _, offsets, data = pc.cast(strings, pa.large_string()).buffers()
+    _, offsets, data = pc.cast(strings, pa.large_binary()).buffers()
     if not len(strings):
         return np.zeros(0, np.uint8), np.zeros(1, np.int64)
     bounds = np.frombuffer(offsets, np.int64)[strings.offset : strings.offset + len(strings) + 1]

@@ -42,7 +42,7 @@ class ValuePairs:
         return values if self.starts is None or not len(values) else how.reduceat(values, self.starts)
 
     def best_and_mean(self, values: Floats, *, changes: bool) -> Floats:
-        """The best agreement for what changes in a life; half the best and half the mean for what does not."""
+        """The best agreement for what changes in a life; otherwise half the best and half the mean."""
         best = self.reduce(np.maximum, values)
         return best if changes or self.starts is None else (best + self.mean(values)) / 2
 

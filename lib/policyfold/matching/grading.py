@@ -29,7 +29,8 @@ class Graded:
 def grade_pairs(
     layout: Layout, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints
 ) -> list[Graded]:
-    graded, contexts = [], {}
+    graded = []
+    contexts: dict[str, Ints] = {}
     alone = np.full(len(left_rows), ALONE)
     for slot, ours, theirs in zip(layout.slots, left.facets, right.facets, strict=True):
         met = ValuePairs.of(ours, left_rows, theirs, right_rows)

@@ -48,7 +48,8 @@ class _SlotTable:
 
     def rarity(self, values: Vocabulary) -> Floats:
         """Bits by which agreeing on each value says more than agreeing on the usual one."""
-        return self._rarities[integers(pc.index_in(values.strings, value_set=self._listed).fill_null(-1))]
+        listed_at = integers(pc.index_in(values.strings, value_set=self._listed).fill_null(-1))
+        return np.asarray(self._rarities[listed_at])
 
     def weigh(self, graded: Graded) -> Floats:
         met = graded.met

@@ -127,7 +127,7 @@ class Profiles:
         return pc.binary_join_element_wise(*(cells.text() for cells in self.facets), FIELD_SEPARATOR)
 
     def completeness(self) -> Ints:
-        return np.sum([cells.lengths > 0 for cells in self.facets], axis=0, dtype=np.int64)
+        return integers(np.sum([cells.lengths > 0 for cells in self.facets], axis=0))
 
     def take(self, rows: Ints, copies: Ints | None = None) -> Self:
         """The given rows, each counted `copies` times."""

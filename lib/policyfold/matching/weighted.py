@@ -15,7 +15,7 @@ _PLAUSIBLE_SHORTFALL = 0.1
 
 
 def adjusted_weights(weights: Floats, shared: Flags) -> Floats:
-    """Weights rescaled in proportion to add up to 1 over the shared fields. Fields run along the last axis."""
+    """Weights rescaled to add up to 1 over the shared fields, which run along the last axis."""
     kept = weights * shared
     return np.asarray(kept / np.maximum(kept.sum(axis=-1, keepdims=True), np.finfo(float).tiny))
 

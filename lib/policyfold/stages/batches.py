@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import (
     ArrayType,
+    BinaryType,
     BooleanType,
     DataType,
     DoubleType,
@@ -20,6 +21,7 @@ from pyspark.sql.types import (
 
 Step = Callable[[pa.Table], pa.Table]
 TEXT, LONG, DOUBLE, FLAG, LONGS = StringType(), LongType(), DoubleType(), BooleanType(), ArrayType(LongType())
+BYTES = BinaryType()
 RECORDS_AT_A_TIME = 50_000
 
 
@@ -56,9 +58,14 @@ def map_with_pandas(frame: DataFrame, step: Step, result: StructType, *, key: st
     def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         tables = (pa.Table.from_pandas(batch, preserve_index=False, nthreads=1) for batch in frames)
         for table in _tables(tables, key, RECORDS_AT_A_TIME):
-            yield step(table).select(names).to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
+            yield step(table).select(names).to_pandas(types_mapper=_pandas_type, use_threads=False)
 
     return frame.mapInPandas(run, result)
+
+
+def _pandas_type(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """Lists stay objects, since Spark 3.5 knows a missing list only as None."""
+    return None if pa.types.is_list(kind) else pd.ArrowDtype(kind)
 
 
 def _tables(pieces: Iterable[pa.Table], key: str | None, rows: int) -> Iterator[pa.Table]:

@@ -9,10 +9,10 @@ from policyfold.clustering import block_pass as algorithm
 from policyfold.clustering.overrides import Overrides
 from policyfold.matching.arrays import whole
 from policyfold.matching.model import Model
-from policyfold.stages.batches import FLAG, LONG, LONGS, TEXT, map_tables, map_with_pandas, schema, together
+from policyfold.stages.batches import BYTES, FLAG, LONG, TEXT, map_tables, map_with_pandas, schema, together
 from policyfold.stages.workspace import Workspace
 
-DEALT = {"node": LONG, "leader": LONG, "leader_id": TEXT, "loose": FLAG, "profile": TEXT, "keys": LONGS}
+DEALT = {"node": LONG, "leader": LONG, "leader_id": TEXT, "loose": FLAG, "profile": TEXT, "keys": BYTES}
 
 
 def block_pass(work: Workspace, cleaned: DataFrame, model: Model, overrides: Overrides) -> DataFrame:

@@ -1,25 +1,30 @@
-"""The global pass: only key hashes and nodes are shuffled, and profiles are fetched for the pairs that meet."""
+"""The global pass: only keys and nodes are shuffled, and profiles are fetched for the pairs that meet."""
+
+from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
-from policyfold.clustering.global_pass import link_packed, meet
+from policyfold.clustering.global_pass import link_packed, meet_shards, scatter_keys
 from policyfold.clustering.neighbourhoods import NEVER_CUT
 from policyfold.clustering.overrides import Overrides
 from policyfold.matching.arrays import whole
 from policyfold.matching.model import Model
-from policyfold.stages.batches import DOUBLE, LONG, map_tables, schema, together
+from policyfold.stages.batches import BYTES, DOUBLE, LONG, map_tables, schema, together
 from policyfold.stages.workspace import Workspace
 
-_KEYS_AT_A_TIME = 300_000
+_KEYS_PER_SHARD = 1_000_000
 
 
-def meeting_pairs(work: Workspace, dealt: DataFrame) -> tuple[DataFrame, dict[str, int]]:
-    keys = together(dealt.select(sf.explode("keys").alias("key"), "node"), "key", work.tasks)
-    met = map_tables(
-        keys, meet, schema(left=LONG, right=LONG, oversized=LONG), key="key", rows=_KEYS_AT_A_TIME
-    )
+def meeting_pairs(work: Workspace, dealt: DataFrame, model: Model) -> tuple[DataFrame, dict[str, int]]:
+    shards = max(work.slots, work.rows * len(model.keys) // _KEYS_PER_SHARD)
+    leaders = dealt.where(sf.col("keys").isNotNull()).select("node", "keys")
+    scatter = partial(scatter_keys, shards=shards)
+    scattered = map_tables(leaders, scatter, schema(shard=LONG, keys=BYTES, nodes=BYTES), rows=100_000)
+    # A task for each shard: Spark would put thousands of these long rows in one Arrow batch.
+    met = together(scattered, "shard", shards)
+    met = map_tables(met, meet_shards, schema(left=LONG, right=LONG, oversized=LONG), key="shard", rows=1)
     oversized = sf.col("oversized") > 0
     pairs, counts = work.cut_counting(
         met.repartition(work.tasks, "left").distinct(),

@@ -18,7 +18,7 @@ def touched_neighbourhoods(work: Workspace, changed: DataFrame, state: DataFrame
 
 
 def index_links(work: Workspace, cleaned: DataFrame, state: DataFrame, model: Model) -> DataFrame:
-    """`record_id` of a new record, with the `leader_id` and `neighbourhood` of each profile that it links to."""
+    """Each new `record_id`, with the `leader_id` and `neighbourhood` of each profile that it links to."""
 
     def with_keys(table: pa.Table) -> pa.Table:
         records = model.records(whole(table["cleaned"]))

@@ -16,7 +16,7 @@ def neighbourhoods(work: Workspace, links: DataFrame) -> tuple[DataFrame, dict[s
     if counts["links"] <= work.one_task_links:
         rooted = links.withColumn("root", sf.lit(0)).coalesce(1)
     else:
-        roots = _roots(work, links).withColumnRenamed("right", "root")
+        roots = component_roots(work, links).withColumnRenamed("right", "root")
         rooted = links.join(roots, "left", "left").withColumn("root", sf.coalesce("root", "left"))
         rooted = together(rooted, "root", work.tasks)
     result = schema(leader=LONG, neighbourhood=LONG, links=LONGS, cut=LONG)
@@ -25,7 +25,7 @@ def neighbourhoods(work: Workspace, links: DataFrame) -> tuple[DataFrame, dict[s
     return placed.drop("cut"), counts
 
 
-def _roots(work: Workspace, links: DataFrame) -> DataFrame:
+def component_roots(work: Workspace, links: DataFrame) -> DataFrame:
     """Every node (`left`) but a component's smallest, linked to that one (`right`).
 
     Each round sends a link to the tasks of both its ends and contracts what each task holds. Chains shorten

@@ -58,7 +58,7 @@ def resolve(
     on_stage("block pass")
     dealt = block_pass(work, cleaned, model, overrides)
     on_stage("global pass")
-    pairs, counts = meeting_pairs(work, dealt)
+    pairs, counts = meeting_pairs(work, dealt, model)
     placed, cuts = neighbourhoods(work, plausible_links(work, dealt, pairs, model, overrides))
     on_stage("settle")
     settle = partial(settle_table, model=model, overrides=overrides)

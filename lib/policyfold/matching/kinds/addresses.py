@@ -28,7 +28,7 @@ def _clean_city(values: Strings) -> Strings:
 
 
 def _clean_state(values: Strings) -> Strings:
-    return text.translate(text.words(values), STATES)
+    return text.translate(text.words(pc.replace_substring(values, ".", "")), STATES)
 
 
 def _clean_postcode(values: Strings) -> Strings:
@@ -38,10 +38,12 @@ def _clean_postcode(values: Strings) -> Strings:
 
 
 def _clean_line(values: Strings) -> list[Strings]:
-    """Takes the postcode and state off the end, then parts street from city at a comma or the street's type."""
+    """Takes postcode and state off the end, then parts street from city at a comma or the street's type."""
     line = text.replace(
         text.words(pc.replace_substring(values, ",", " , "), "#,"), r"[ ,]+(USA?|UNITED STATES)$", ""
     )
+    # Joined up for now, so that a box's number is not read as a ZIP code.
+    line = text.replace(line, r"BOX (\d+)", r"BOX_\1")
     line, postcode = text.extract(line, rf"^(?P<rest>.*?)(?:[ ,]+(?P<postcode>{_POSTCODE}))?[ ,]*$")
     # "CT" and "NE" may end a street instead.
     ends_street = text.matches(line, r"^[^,]* (CT|NE|WY)$") & ~text.matches(

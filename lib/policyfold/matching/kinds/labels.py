@@ -32,7 +32,7 @@ def text_similarity(values: Vocabulary, left: Ints, right: Ints) -> Floats:
     likeness = np.where(shuffled, 1 - (1 - likeness) / 5, likeness)
     # "12 Elm St" and "14 Elm St" are one keystroke apart, and two places.
     digits = values.feature(_digit_sets)
-    return np.where(digits[left] != digits[right], likeness * 0.8, likeness)
+    return np.asarray(likeness * np.where(digits[left] != digits[right], 0.8, 1))
 
 
 def _grade_text(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:

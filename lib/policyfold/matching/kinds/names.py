@@ -44,7 +44,7 @@ def _clean_suffix(values: Strings) -> list[Strings]:
 
 def _clean_full(values: Strings) -> list[Strings]:
     """From "Dr. Ann B. de la Cruz Jr", "de la Cruz, Ann B" or "王伟"."""
-    name, suffix = _split_suffix(text.replace(text.words(values, keep=",-"), _TITLES, ""))
+    name, suffix = _split_suffix(text.replace(text.words(values, keep=r",\-"), _TITLES, ""))
     name = text.replace(name, r"^(\p{Han})(\p{Han}{1,2})$", r"\1,\2")
     before_comma, after_comma = text.extract(name, r"^(?P<surname>[^,]+),(?P<rest>.+)$")
     leading, last = text.extract(name, rf"^(?P<rest>.+?) (?P<surname>(?:{_PARTICLE} )*[^ ]+)$")

@@ -1,4 +1,4 @@
-"""SSNs and other identifiers. Leading zeros are dropped from all, since a spreadsheet drops them from some."""
+"""SSNs and other identifiers. Leading zeros go from all, since a spreadsheet drops them from some."""
 
 import numpy as np
 import pyarrow as pa

@@ -59,10 +59,10 @@ class _Beliefs:
 
 
 def prior_weights(evidence: Evidence, shares: list[Shares]) -> Weights:
-    slots = {
-        slot.name: _slot_weights(slot, *np.zeros((2, len(CONTEXTS), len(slot.facet.grades))), found)
-        for slot, found in zip(evidence.layout.slots, shares, strict=True)
-    }
+    slots = {}
+    for slot, found in zip(evidence.layout.slots, shares, strict=True):
+        unseen = np.zeros((len(CONTEXTS), len(slot.facet.grades)))
+        slots[slot.name] = _slot_weights(slot, unseen, unseen, found)
     rivals = _rivals(evidence, _PRIOR_PARTNERS | dict.fromkeys(RIVALS[1:], 0.02), {})
     return Weights(odds=_odds(evidence, _PRIOR_PARTNERS["same"]), rivals=rivals, slots=slots)
 
@@ -71,6 +71,8 @@ def improve(weights: Weights, evidence: Evidence, shares: list[Shares]) -> Weigh
     scorer, pairs = LearnedScorer(evidence.layout, weights, None, 1), evidence.pairs
     verdicts = scorer.judge(evidence.graded)
     beliefs, strangers = _Beliefs.of(verdicts), _Beliefs.of(scorer.judge(evidence.random)).strangers
+    # Otherwise one huge client's pairs would add up to a crowd of strangers who all agree.
+    strangers = np.where(strangers > 0.5, strangers, 0)
     slots = {}
     for at, slot in enumerate(evidence.layout.slots):
         same = _count(
@@ -80,7 +82,7 @@ def improve(weights: Weights, evidence: Evidence, shares: list[Shares]) -> Weigh
             slot, same, _count(slot.facet, evidence.random[at], strangers), shares[at]
         )
     partners = {
-        name: (2 * belief @ pairs.stands_for + _PRIOR_PARTNERS.get(name, 0) * _PRIOR_RECORDS)
+        name: (2 * float(belief @ pairs.stands_for) + _PRIOR_PARTNERS.get(name, 0) * _PRIOR_RECORDS)
         / (evidence.store_size + _PRIOR_RECORDS)
         for name, belief in {"same": beliefs.same, **beliefs.rivals}.items()
     }
@@ -96,7 +98,11 @@ def _as_sampled(stands_for: Floats) -> Floats:
 
 
 def _odds(evidence: Evidence, partners: float) -> float:
-    return float(f"{partners / max(evidence.store_size, _SMALLEST_STORE):.4g}")
+    return _readable(partners / max(evidence.store_size, _SMALLEST_STORE))
+
+
+def _readable(number: float) -> float:
+    return float(f"{number:.4g}")
 
 
 def _count(facet: Facet, graded: Graded, belief: Floats) -> Floats:
@@ -121,11 +127,11 @@ def _slot_weights(slot: Slot, same: Floats, strangers: Floats, shares: Shares) -
         # The finer part has been counted already, and no grade may outweigh "equal".
         bits = np.minimum(bits, 0 if context == FINER_AGREED else max(bits[0], 0))
         contexts[CONTEXTS[context]] = {
-            grade.name: GradeWeight(same=f"{m:.4g}", strangers=f"{u:.4g}", bits=round(weight, 3))
+            grade.name: GradeWeight(same=_readable(m), strangers=_readable(u), bits=round(weight, 3))
             for grade, m, u, weight in zip(grades, of_same, of_strangers, bits, strict=True)
         }
     listed, most = shares
-    rare = float(f"{min(most, of_strangers[0]):.4g}")
+    rare = _readable(min(most, of_strangers[0]))
     return SlotWeights.model_construct(contexts=contexts, attested={}, rare_share=rare, shares=listed)
 
 

@@ -12,7 +12,7 @@ _PRIOR_ATTESTED, _PRIOR_PAIRS = 0.1, 5
 
 
 def value_shares(cells: Cells, client: Ints) -> tuple[dict[str, float], float]:
-    """The share of *other* clients who hold each value seen more than once, and the most for any other value."""
+    """The share of clients who hold each value seen more than once, and the most for any other value."""
     held = np.unique(client[cells.rows] * len(cells.values) + cells.codes)
     counts = np.bincount(held % max(len(cells.values), 1), minlength=len(cells.values))
     clients = len(run_starts(held // max(len(cells.values), 1))) + _PRIOR_CLIENTS

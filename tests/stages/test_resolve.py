@@ -1,0 +1,68 @@
+from itertools import count
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+
+from in_memory import fit, generated
+from policyfold.clustering.overrides import Overrides
+from policyfold.clustering.whole_store import group_table
+from policyfold.stages.clean import clean
+from policyfold.stages.learn import learn
+from policyfold.stages.neighbourhoods import neighbourhoods
+from policyfold.stages.resolve import resolve
+from policyfold.stages.workspace import Workspace
+
+
+@pytest.fixture
+def cut(spark, tmp_path):
+    numbers = count()
+
+    def write_and_read(frame, name):
+        path = str(tmp_path / f"{name}{next(numbers)}")
+        frame.write.parquet(path)
+        return spark.read.schema(frame.schema).parquet(path)
+
+    return write_and_read
+
+
+def test_many_tasks_give_what_one_table_in_memory_gives(spark, cut):
+    policies = generated(4_000, 9)[0]
+    table, model = fit(policies)
+    ids = policies["policy_id"]
+    overrides = Overrides(same=((ids[0], ids[1]),), different=((ids[2], ids[3]),))
+    expected = group_table(table, model, overrides).to_pandas()
+
+    work = Workspace(spark, cut, slots=3, rows=len(table), one_task_rows=0)
+    typed = table.select(["record_id", "typed"]).to_pandas().sample(frac=1, random_state=0)
+    cleaned = cut(clean(spark.createDataFrame(typed).repartition(2), model.layout), "cleaned")
+    assert learn(work, cleaned, model.columns, model.settings).model_dump() == model.model_dump()
+    resolution = resolve(work, cleaned, model, overrides)
+    found = cut(resolution.records, "settled").toPandas()
+
+    columns = [name for name in found.columns if name != "keys"]
+    pd.testing.assert_frame_equal(
+        *(side[columns].set_index("record_id").sort_index() for side in (found, expected))
+    )
+    assert resolution.counts == {name: expected[name].sum() for name in resolution.counts}
+
+
+def test_contraction_over_many_tasks_agrees_with_scipy(spark, cut):
+    random = np.random.default_rng(0)
+    nodes = random.integers(-(2**62), 2**62, 3_000)
+    # One long chain, and a sparse random graph.
+    ends = np.concatenate([[np.arange(39), np.arange(1, 40)], random.integers(40, 3_000, (2, 1_000))], axis=1)
+    ends = ends[:, ends[0] != ends[1]]
+    left, right = np.sort(nodes[ends], axis=0)
+    links = spark.createDataFrame(pd.DataFrame({"left": left, "right": right, "strength": 1.0}))
+
+    work = Workspace(spark, cut, slots=3, rows=len(nodes), one_task_links=100)
+    placed = neighbourhoods(work, links)[0].toPandas().set_index("leader")["neighbourhood"]
+
+    labels = connected_components(
+        coo_matrix((np.ones(len(left)), tuple(ends)), (3_000, 3_000)), directed=False
+    )[1]
+    smallest = pd.Series(nodes, nodes).groupby(labels).transform("min")
+    assert placed.to_dict() == smallest[np.union1d(left, right)].to_dict()
