@@ -56,7 +56,7 @@ def group(df: DataFrame, config: Config = None, scratch: Address | None = None) 
             scope = learned_scope(job, intake, intake.changes.rows)
             grouped = group_records(job, scope)
             named = assign_ids(job, intake, scope, grouped)
-            membership = results.cut(membership_rows(grouped, named), "membership")
+            membership = results.cut(membership_rows(job, grouped, named), "membership")
             groups = results.cut(named.groups.select(*GROUP_COLUMNS), "groups")
         finally:
             personal.drop()

@@ -3,6 +3,7 @@ import pytest
 from policyfold.config.errors import RefusedError
 from policyfold.lake.catalog import Catalog
 from policyfold.lake.output import open_location
+from policyfold.lake.runs import once
 from policyfold.lake.scratch import Scratch
 
 
@@ -24,3 +25,12 @@ def test_a_schema_may_be_shared_but_not_a_table_name(spark):
     for table in ("policies", "clients"):
         spark.sql(f"CREATE TABLE shared.{table} (id int) USING parquet")
     assert Catalog(spark, "table:shared").occupants(["clients", "groups"]) == ["clients"]
+
+
+def test_a_write_that_is_repeated_or_late_is_skipped(spark):
+    spark.sql("CREATE SCHEMA repeats")
+    out = Catalog(spark, "table:repeats")
+    for step, mode in [(1, "append"), (1, "append"), (2, "overwrite"), (1, "overwrite"), (2, "append")]:
+        out.write("runs", spark.range(step), mode, once(step), {})
+        assert out.version("runs") == (1 if step == 2 or mode == "overwrite" else 0)
+    assert out.read("runs").count() == 2

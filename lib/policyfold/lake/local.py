@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
@@ -35,7 +35,11 @@ def local_session() -> Iterator[SparkSession]:
             spark = _start(local_settings(folder), folder / "jvm.log")
         stack.callback(_stop, spark)
         stack.enter_context(_quiet_query_loggers())
-        yield spark
+        try:
+            yield spark
+        except Py4JJavaError as error:
+            # Such an error asks the JVM for its text, which must happen before the JVM ends.
+            raise Py4JError(str(error)).with_traceback(error.__traceback__) from None
 
 
 def local_settings(folder: Path) -> dict[str, str]:
@@ -59,6 +63,8 @@ def local_settings(folder: Path) -> dict[str, str]:
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.databricks.delta.snapshotPartitions": "1",
+        # VACUUM would list a table's files in 10,000 tasks.
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.execution.arrow.pyspark.enabled": "true",
         # Otherwise every Column call walks the Python stack and makes several trips to the JVM.

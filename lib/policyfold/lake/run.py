@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from policyfold.config.columns import Columns
 from policyfold.config.settings import Settings, Strict
@@ -32,7 +32,7 @@ class Write(Strict):
     action: Action
     staged: str
     columns: list[str]
-    packed: list[str] = []
+    packed: list[str] = Field(default_factory=list)
 
 
 class Configuration(Strict):

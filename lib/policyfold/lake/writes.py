@@ -28,7 +28,7 @@ def apply_plan(scratch: Scratch, run: Run) -> dict[str, int]:
     chains = [linked, *([write] for write in run.plan if write not in linked)]
     together(*(partial(_apply_in_turn, scratch, run, chain) for chain in chains))
     written = sorted({write.table for write in run.plan})
-    versions = together(*(partial(_settled_version, out, run, table) for table in written))
+    versions = together(*(partial(tidy_if_due, out, table, run.versions.get(table, 0)) for table in written))
     return run.versions | dict(zip(written, versions, strict=True))
 
 
@@ -76,10 +76,13 @@ def _clauses(write: Write) -> str:
     """
 
 
-def _settled_version(out: Location, run: Run, table: str) -> int:
-    """Tables are compacted by the runs that write them anyway, so a quiet night commits nothing."""
+def tidy_if_due(out: Location, table: str, since: int) -> int:
+    """Compact and vacuum a table that was just written, every few commits, and give its version.
+
+    `since` is its version before the writes. A table that nobody writes is never touched.
+    """
     version = out.version(table)
-    if version // COMMITS_BETWEEN_TIDIES == run.versions.get(table, 0) // COMMITS_BETWEEN_TIDIES:
+    if version // COMMITS_BETWEEN_TIDIES == since // COMMITS_BETWEEN_TIDIES:
         return version
     out.execute(f"OPTIMIZE {out.identifier(table)}")
     vacuum(out, table)

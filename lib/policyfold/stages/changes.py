@@ -78,9 +78,10 @@ def compare_snapshot(job: Job, base: Run, source: Source) -> Changes:
 
 
 def compare_upserts(job: Job, base: Run, source: Source) -> Changes:
-    if not has_stored_shape(source.columns, base):
+    if not _has_stored_shape(source.columns, base):
+        names = ", ".join(base.configured.columns.fields)
         raise RefusedError(
-            f"Changes must have the columns of run {base.run_id} ({', '.join(base.configured.columns.fields)}) "
+            f"Changes must have the columns of run {base.run_id} ({names}) "
             "and the same `recency`. To change them, run on a whole snapshot, without --changes."
         )
     records, verdict = watch(source)
@@ -108,7 +109,7 @@ def in_stored_order(source: Source, stored: Columns) -> Source:
     return replace(source, columns=columns, rows=rows)
 
 
-def has_stored_shape(columns: Columns, base: Run) -> bool:
+def _has_stored_shape(columns: Columns, base: Run) -> bool:
     """Whether a `typed` string means tonight what the stored ones mean."""
     stored = base.configured.columns
     return (list(columns.fields), columns.recency) == (list(stored.fields), stored.recency)

@@ -22,7 +22,7 @@ class Grouped:
 
     records: DataFrame
     groups: int
-    cuts: dict[str, int]
+    counts: dict[str, int]
 
 
 def group_records(job: Job, scope: Scope) -> Grouped:

@@ -10,8 +10,10 @@ from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.stages.grouped import Grouped, require
 from policyfold.stages.intake import Intake
 from policyfold.stages.job import Job, hinted
+from policyfold.stages.neighbourhoods import component_roots
 from policyfold.stages.ranks import with_rank
 from policyfold.stages.scope import Scope
+from policyfold.stages.workspace import Workspace
 
 GROUPS, ENDED = "plan_named", "plan_ended"
 HISTORY = ["run_id", "group_id", "event", "other_group_id", "earlier_ids"]
@@ -43,7 +45,7 @@ def assign_ids(job: Job, intake: Intake, scope: Scope, grouped: Grouped) -> Name
         return Named(named, _count_events(job, grouped, named, named.limit(0)))
     before = _membership_before(job, scope)
     # After a fresh start, equal record ids are a coincidence.
-    fates = _fates(job, intake, before if intake.model else before.limit(0), grouped.records)
+    fates = _fates(job, intake, before if intake.model else before.limit(0), grouped)
     named = job.scratch.cut(_with_ids(job, grouped, groups, fates), GROUPS)
     ended = job.scratch.cut(_ended(job, before, fates), ENDED)
     return Named(named, _count_events(job, grouped, named, ended), before, ended)
@@ -57,11 +59,11 @@ def _membership_before(job: Job, scope: Scope) -> DataFrame:
     return job.scratch.cut(membership.join(ids, "record_id", "left_semi"), "membership_before")
 
 
-def _fates(job: Job, intake: Intake, before: DataFrame, records: DataFrame) -> DataFrame:
+def _fates(job: Job, intake: Intake, before: DataFrame, grouped: Grouped) -> DataFrame:
     edited = hinted(intake.changes.rows.selectExpr("record_id", "true AS edited"), intake.changes.count)
     overlaps = (
         before.selectExpr("record_id", "group_id AS old_group_id")
-        .join(records.select("record_id", "first_id"), "record_id", "inner")
+        .join(grouped.records.select("record_id", "first_id"), "record_id", "inner")
         .join(edited, "record_id", "left")
         .groupBy("old_group_id", "first_id")
         .agg(F.expr("count_if(edited IS NULL) AS unchanged"), F.expr("count(1) AS shared"))
@@ -72,8 +74,19 @@ def _fates(job: Job, intake: Intake, before: DataFrame, records: DataFrame) -> D
     plain = overlaps.where("NOT is_contested").selectExpr(
         "old_group_id", "first_id", "'kept' AS event", "old_group_id AS heir_id"
     )
-    contested = overlaps.where("is_contested").groupBy("is_contested").applyInPandas(inherit, _FATES)
+    contested = contested_fates(job.work(grouped.groups), overlaps.where("is_contested"))
     return job.scratch.cut(plain.unionByName(contested), "fates")
+
+
+def contested_fates(work: Workspace, overlaps: DataFrame) -> DataFrame:
+    """Apply the rule for ids in one task or, to very many overlaps, component by component."""
+    if overlaps.count() <= work.one_task_links:
+        return overlaps.withColumn("bucket", F.lit(0)).groupBy("bucket").applyInPandas(inherit, _FATES)
+    # Should a hash collide, two components share a task, which changes nothing.
+    links = overlaps.select(F.col("old_group_id").alias("left"), F.xxhash64("first_id").alias("right"))
+    rooted = overlaps.join(component_roots(work, links).toDF("old_group_id", "root"), "old_group_id", "left")
+    bucket = F.pmod(F.xxhash64(F.coalesce("root", "old_group_id")), F.lit(work.tasks))
+    return rooted.withColumn("bucket", bucket).groupBy("bucket").applyInPandas(inherit, _FATES)
 
 
 def _with_ids(job: Job, grouped: Grouped, groups: DataFrame, fates: DataFrame) -> DataFrame:

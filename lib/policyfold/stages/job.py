@@ -16,7 +16,7 @@ from policyfold.lake.session import parallelism
 from policyfold.stages.workspace import Workspace
 
 OnStage = Callable[[str], None]
-MOST_BROADCAST_ROWS = 1_000_000
+MOST_BROADCAST_ROWS = 500_000
 
 
 class Clock:

@@ -24,14 +24,14 @@ from policyfold.stages.scope import Scope
 GROUP_COLUMNS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
 
 
-def membership_rows(grouped: Grouped, named: Named) -> DataFrame:
+def membership_rows(job: Job, grouped: Grouped, named: Named) -> DataFrame:
     records = grouped.records.select("record_id", "first_id", "is_centroid", "score", "leader_id", "run_id")
-    labelled = records.join(_labels(grouped, named), "first_id", "inner")
+    labelled = records.join(_labels(job, grouped, named), "first_id", "inner")
     return labelled.select("record_id", "group_id", "is_centroid", "score", "leader_id", "run_id")
 
 
-def review_rows(grouped: Grouped, named: Named) -> DataFrame:
-    labels = _labels(grouped, named)
+def review_rows(job: Job, grouped: Grouped, named: Named) -> DataFrame:
+    labels = _labels(job, grouped, named)
     cases = grouped.records.where("doubt_id IS NOT NULL").join(labels, "first_id", "inner")
     return cases.join(labels.toDF("doubt_first_id", "other_group_id"), "doubt_first_id", "inner").selectExpr(
         "record_id",
@@ -45,8 +45,8 @@ def review_rows(grouped: Grouped, named: Named) -> DataFrame:
     )
 
 
-def _labels(grouped: Grouped, named: Named) -> DataFrame:
-    return hinted(named.groups.select("first_id", "group_id"), grouped.groups)
+def _labels(job: Job, grouped: Grouped, named: Named) -> DataFrame:
+    return job.work(grouped.groups).small(named.groups.select("first_id", "group_id"))
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Planner:
         return [write for writes in together(*tables) for write in writes]
 
     def membership(self) -> list[Write]:
-        rows = membership_rows(self.grouped, self.named)
+        rows = membership_rows(self.job, self.grouped, self.named)
         if self.named.before is not None:
             return self._merge("membership", _difference(rows, self.named.before, "record_id"))
         write = self._stage("membership", "replace", rows)
@@ -97,7 +97,7 @@ class Planner:
         return [write.model_copy(update={"columns": ours, "packed": fields}) for write in merges]
 
     def review(self) -> list[Write]:
-        rows = review_rows(self.grouped, self.named)
+        rows = review_rows(self.job, self.grouped, self.named)
         if self.named.before is None:
             return [self._stage("review", "replace", rows)]
         return self._merge("review", _difference(rows, self._stored("review"), "record_id"))

@@ -10,7 +10,6 @@ from policyfold.clustering.decisions import Decision, named_records
 from policyfold.lake.overrides import id_rows, in_force
 from policyfold.matching.layout import Layout
 from policyfold.matching.model import Model
-from policyfold.stages.changes import has_stored_shape
 from policyfold.stages.clean import clean
 from policyfold.stages.intake import Intake
 from policyfold.stages.job import Job, hinted
@@ -35,7 +34,7 @@ def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scop
     if model is None or job.base is None:
         return learned_scope(job, intake, changes.rows)
     columns, settings = job.configuration.columns, job.configuration.settings
-    if not (has_stored_shape(columns, job.base) and model.matches(columns, settings)):
+    if not model.matches(columns, settings):
         job.note("The matching configuration has changed, so every record was grouped again.")
         relearn = True
     if not (full or relearn or changes.count or intake.decisions != intake.applied):

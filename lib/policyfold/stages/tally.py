@@ -39,11 +39,13 @@ def planned_run(
     run, events = quiet_run(job, intake), named.events
     fresh, ended = events["created"] + events["split"], events["merged"] + events["retired"]
     counts = run.counts | events | {"regrouped": scope.rows, "groups": run.counts["groups"] + fresh - ended}
+    cuts = dict(grouped.counts)
+    counts["comparisons"] = cuts.pop("comparisons", 0)
     return run.model_copy(
         update={
             "mode": "first" if job.base is None else "full" if scope.dissolved is None else "incremental",
             "counts": counts,
-            "cuts": grouped.cuts,
+            "cuts": cuts,
             "fillers": scope.model.filler_counts(),
             "high_water_mark": job.high_water_mark + fresh,
             "plan": plan,

@@ -17,7 +17,7 @@ from policyfold.synthetic.demo import demo_store
 
 @dataclass(frozen=True)
 class Demo:
-    """`records` are the store's invented people, group by group, with `group_id`, `is_centroid` and `score`."""
+    """`records` are the store's rows, group by group, with `group_id`, `is_centroid` and `score`."""
 
     run: Run
     records: pd.DataFrame

@@ -8,6 +8,7 @@ from policyfold.lake.location import Location
 from policyfold.lake.output import Address, opened
 from policyfold.lake.overrides import existing, in_force, read_decisions, text_rows
 from policyfold.lake.runs import last_completed
+from policyfold.lake.writes import tidy_if_due
 
 _SAME_PAIR = """
     least(old.record_id, old.other_record_id) = new.record_id
@@ -29,6 +30,7 @@ def override(
         raise RefusedError(f"An override needs two records, but both ids are {one}.")
     with opened(output) as out:
         last = last_completed(out)
+        version = out.version("overrides")
         if decision == "clear":
             _clear(out, one, other)
         elif last.configured.columns.id is None:
@@ -38,6 +40,7 @@ def override(
             )
         else:
             _decide(out, Decision(one, other, decision), reason)
+        tidy_if_due(out, "overrides", version)
 
 
 def _decide(out: Location, decision: Decision, reason: str | None) -> None:
