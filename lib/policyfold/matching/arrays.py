@@ -67,7 +67,7 @@ def list_array(rows: Ints, values: Any, height: int) -> pa.ListArray:
 
 
 def lists_as_bytes(lists: pa.ListArray) -> pa.BinaryArray:
-    """Lists of 64-bit numbers as byte strings, which pandas and Spark pass on far faster."""
+    """Lists of 64-bit numbers as byte strings, which pandas and Spark pass on faster."""
     offsets = pa.py_buffer((np.asarray(lists.offsets) * 8).astype(np.int32))
     return pa.Array.from_buffers(
         pa.binary(), len(lists), [None, offsets, pa.py_buffer(integers(lists.values))]

@@ -28,18 +28,23 @@ def index_links(work: Workspace, cleaned: DataFrame, state: DataFrame, model: Mo
     result = schema(record_id=TEXT, left_profile=TEXT, keys=LONGS)
     asked = work.cut(map_tables(cleaned.select("record_id", "cleaned"), with_keys, result), "asked")
     asked = asked.select("record_id", "left_profile", sf.explode("keys").alias("key"))
+    hits = index_hits(state, work.small(asked.select("key")))
+    pairs = hits.join(asked, "key", "inner").drop("key").repartition(work.tasks, "leader_id")
+    return linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)
+
+
+def index_hits(state: DataFrame, keys: DataFrame) -> DataFrame:
+    """`key`, `leader_id`, `neighbourhood` and `right_profile` of the profiles that hold any of the `keys`."""
     index = state.select(
         "leader_id",
         "neighbourhood",
         sf.col("profile").alias("right_profile"),
         sf.explode("keys").alias("key"),
     )
-    hits = index.join(work.small(asked.select("key")), "key", "left_semi")
+    hits = index.join(keys, "key", "left_semi")
     # As in the global pass, an oversized block is not compared in full.
     block = Window.partitionBy("key")
     kept = (sf.count("*").over(block) <= MAX_KEY_BLOCK) | (
         sf.row_number().over(block.orderBy("right_profile", "leader_id")) <= 2
     )
-    hits = hits.withColumn("kept", kept).where("kept")
-    pairs = hits.join(asked, "key", "inner").drop("key", "kept").repartition(work.tasks, "leader_id")
-    return linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)
+    return hits.withColumn("kept", kept).where("kept").drop("kept")

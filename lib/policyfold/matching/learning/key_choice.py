@@ -17,6 +17,7 @@ _PROFILE_PAIRS = 0.4  # per pair of records, since the block pass has merged man
 # The comparisons that one more true pair is worth: while the free ones last, and after.
 _WORTH_AT_FIRST, _WORTH = 20_000, 200
 _PRIOR_PAIRS, _PRIOR_AGREEMENT, _SPOILT = 20, 0.6, 0.02
+_LEAST_USABLE = 0.001  # an oversized block still links each profile with the next few
 _MAX_KEYS, _MAX_PARTS, _IMAGINED_PAIRS = 40, 24, 40_000
 
 
@@ -47,16 +48,23 @@ def choose_keys(
     costs = _Costs([part[: sample.singles] for part in hashes], sample, true, candidates, _ones(covers))
     chosen: list[int] = []
     spent, gains = 0.0, _ones(covers)
+    # An SSN or a phone number is a key whatever the sample shows: its column may fill up later.
+    certain = [
+        candidates.index((spellings.index(slot.facet.key_parts[0].format(slot.name)),))
+        for slot in layout.slots[:_MAX_PARTS]
+        if slot.facet.distinctive and not slot.facet.prose
+    ]
     while len(chosen) < _MAX_KEYS:
         found = gains * costs.usable / _IMAGINED_PAIRS * true.in_store
         left = _FREE_COMPARISONS + budget * sample.store_size - spent
         worth = np.where(spent + costs.cost <= _FREE_COMPARISONS, _WORTH_AT_FIRST, _WORTH)
         worthwhile = found * worth >= costs.cost
         merit = found / costs.cost * (worthwhile & (costs.cost <= left))
-        best = int(merit.argmax())
-        if merit[best] <= 0:
+        best = certain[0] if certain else int(merit.argmax())
+        if not certain and merit[best] <= 0:
             break
         if not costs.measure(best):
+            certain = certain[1:]
             chosen.append(best)
             spent += costs.cost[best]
             covers &= ~covers[best]
@@ -69,7 +77,11 @@ def choose_keys(
 
 def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
     """Every slot's first part comes before any slot's second, so that a very wide table loses no field."""
-    filled = [slot for slot, cells in zip(layout.slots, records.facets, strict=True) if len(cells.codes)]
+    filled = [
+        slot
+        for slot, cells in zip(layout.slots, records.facets, strict=True)
+        if len(cells.codes) or slot.facet.distinctive
+    ]
     ranked = [(at, part.format(slot.name)) for slot in filled for at, part in enumerate(slot.facet.key_parts)]
     return [spelling for _, spelling in sorted(ranked, key=lambda part: part[0])][:_MAX_PARTS]
 
@@ -143,7 +155,7 @@ class _Costs:
         small = sizes <= max(MAX_KEY_BLOCK * share, 4)
         pairs = sizes[small] @ (sizes[small] - 1) / 2 / share**2 + 2 * sizes[~small].sum() / share
         self.cost[key] = self._base + max(pairs - self._own_pairs[key], 0) * _PROFILE_PAIRS
-        self.usable[key] = sizes[small].sum() / max(sizes.sum(), 1)
+        self.usable[key] = max(sizes[small].sum() / max(sizes.sum(), 1), _LEAST_USABLE)
         return True
 
 
