@@ -117,9 +117,7 @@ def show_review(members: pd.DataFrame, first_rows: pd.DataFrame) -> None:
         one["client"][same_client & ~same_group].nunique()
         + one["group_id"][same_group & ~same_client].nunique()
     )
-    print(
-        f"the first {len(first_rows):,} rows of review name {caught:,} of {errors:,} errors ({caught / errors:.0%})"
-    )
+    print(f"review's first {len(first_rows):,} rows name {caught:,} of {errors:,} errors")
 
 
 def main() -> None:

@@ -160,3 +160,11 @@ def test_a_lone_column_of_numbers_or_first_names_is_not_matched_loosely():
     ssns = pd.DataFrame({"ssn": ["318-40-2207", "318402207", "318-40-2270"]})
     assert clusters(group(ssns)) == sets("01", "2")
     assert len(clusters(group(pd.DataFrame({"first_name": ["Ann", "Ann"]})))) == 2
+
+
+def test_an_initial_does_not_bridge_two_relatives():
+    home = "12396 Austin Rd|Sacramento|95823"
+    store = people(
+        f"Jim||Muir|||1997-11-12|{home}", f"Jane||Muir|||1999-12-10|{home}", f"J||Muir|||1999-12-10|{home}"
+    )
+    assert clusters(group(store)) == sets("0", "12")

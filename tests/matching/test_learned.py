@@ -170,3 +170,11 @@ def test_a_bad_key_is_refused(key, cause):
 
 def test_the_stored_hash_never_changes():
     assert (hash_text(""), hash_text("Muñoz 314159265")) == (0, 3412207894810393826)
+
+
+@pytest.mark.parametrize(("similarity", "is_slip"), [("jaro_winkler", True), ("levenshtein", False)])
+def test_a_named_similarity_decides_what_is_a_slip(similarity, is_slip):
+    fields = {"last": {"kind": "surname", "similarity": similarity}, "ssn": {"kind": "ssn"}}
+    table, model = fit(pd.DataFrame({"last": ["Whitlock", "Whitlockson"], "ssn": ""}), {"fields": fields})
+    shares = model.scorer.account(model.records(whole(table["cleaned"])), 0, 1).shares
+    assert (shares[model.layout.find("surname")].grade == "slip") == is_slip

@@ -61,8 +61,9 @@ def _judge(column: str, typed: Strings, records: Profiles, layout: Layout) -> tu
     """Each record's value: 0 blank, 1 a filler, 2 partial, 3 whole; and a hash that its spellings share."""
     slot = layout.main_slot(column)
     cells, facet = records.facets[slot], layout.slots[slot].facet
-    partial = cells.values.feature(facet.partial) if facet.partial else cells.values.lengths == 1
-    quality = np.maximum(cells.first(3 - partial), 1) * (integers(pc.binary_length(typed)) > 0)
+    quality = np.maximum(cells.first(3 - facet.incomplete(cells.values)), 1) * (
+        integers(pc.binary_length(typed)) > 0
+    )
     if len(layout.slots[slot].columns) == 1:
         return quality, cells.first(cells.values.hashes)
     # The slot may have been filled from another column.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from policyfold.matching.arrays import Floats, Ints, spans
+from policyfold.matching.arrays import Flags, Floats, Ints, run_starts, spans
 from policyfold.matching.profiles import Cells
 
 
@@ -36,6 +36,18 @@ class ValuePairs:
             left_at, right_at = left_at[index] + left_step, right_at[index] + right_step
         codes = left.codes[left_at], right.codes[right_at]
         return cls(pairs, starts, owner, *codes, left.counts[left_at], right.counts[right_at])
+
+    def most_complete(self, incomplete: Flags) -> Self:
+        """Without the incomplete values of a profile that has a whole one: Jane's "J" is no link to Jim."""
+        if self.starts is None:
+            return self
+        gaps = incomplete[self.left].astype(np.int8) + incomplete[self.right]
+        if not gaps.any():
+            return self
+        fewest = np.repeat(self.reduce(np.minimum, gaps), np.diff(self.starts, append=len(gaps)))
+        kept = np.flatnonzero(gaps == fewest)
+        columns = self.owner, self.left, self.right, self.left_counts, self.right_counts
+        return type(self)(self.pairs, run_starts(self.owner[kept]), *(column[kept] for column in columns))
 
     def reduce(self, how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         """One figure for each of `pairs`."""

@@ -2,12 +2,15 @@
 the things that are compared: a full name gives four, and two phone columns pool into one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from policyfold.matching.arrays import Flags, Ints, Strings
+from policyfold.matching.similarity import Measure
 from policyfold.matching.vocabulary import Vocabulary
+
+_SLIP_SIMILARITY = 0.85
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,20 @@ class Facet:
     pooled: bool = True  # whether several columns hold the same thing, unlike a passport and a licence
     crowd: int | None = None  # holders with this many different initials make a value a filler
     piece: str | None = None  # facets of one piece of evidence, listed finest first, are not counted twice
-    # Values too incomplete to be "equal": an initial, the last four digits.
+    # Values too incomplete to be "equal", such as the last four digits.
     partial: Callable[[Vocabulary], Flags] | None = None
+
+    def incomplete(self, values: Vocabulary) -> Flags:
+        return values.feature(self.partial) if self.partial else np.asarray(values.lengths == 1)
+
+    def measured_by(self, similarity: Measure) -> "Facet":
+        """With a user's choice of similarity deciding which values are a slip apart."""
+
+        def grader(values: Vocabulary, left: Ints, right: Ints) -> Mapping[str, Flags]:
+            close = similarity(values.texts[left], values.texts[right]) >= _SLIP_SIMILARITY
+            return {**self.grader(values, left, right), "slip": close}
+
+        return replace(self, grader=grader) if any(grade.name == "slip" for grade in self.grades) else self
 
     def grade_number(self, name: str) -> int:
         return [grade.name for grade in self.grades].index(name)

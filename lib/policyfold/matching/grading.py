@@ -33,7 +33,8 @@ def grade_pairs(
     contexts: dict[str, Ints] = {}
     alone = np.full(len(left_rows), ALONE)
     for slot, ours, theirs in zip(layout.slots, left.facets, right.facets, strict=True):
-        met = ValuePairs.of(ours, left_rows, theirs, right_rows)
+        incomplete = ours.values.feature(slot.facet.incomplete)
+        met = ValuePairs.of(ours, left_rows, theirs, right_rows).most_complete(incomplete)
         grades = slot.facet.grade(ours.values, met.left, met.right)
         best = np.full(len(left_rows), MISSING)
         best[met.pairs] = met.reduce(np.minimum, grades)

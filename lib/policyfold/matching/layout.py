@@ -12,6 +12,7 @@ from policyfold.matching import text
 from policyfold.matching.arrays import Flags, Strings, flags, integers
 from policyfold.matching.facet import Facet, Kind
 from policyfold.matching.kinds import KINDS
+from policyfold.matching.similarity import SIMILARITIES
 
 VALUE_SEPARATOR = "\x1e"
 _FACET_ORDER = list(dict.fromkeys(facet for kind in KINDS.values() for facet in kind.facets))
@@ -60,10 +61,14 @@ class Layout:
         for facet in _FACET_ORDER:
             columns = tuple(column for column, kind in kinds.items() if facet in kind.facets)
             if facet.pooled and columns:
-                slots.append(Slot(facet.name, facet, columns))
+                slots.append(self._slot(facet.name, facet, columns))
             else:
-                slots.extend(Slot(f"{facet.name} {column}", facet, (column,)) for column in columns)
+                slots.extend(self._slot(f"{facet.name} {column}", facet, (column,)) for column in columns)
         return slots
+
+    def _slot(self, name: str, facet: Facet, columns: tuple[str, ...]) -> Slot:
+        named = next(filter(None, (self.columns.fields[column].similarity for column in columns)), None)
+        return Slot(name, facet.measured_by(SIMILARITIES[named]) if named else facet, columns)
 
     @staticmethod
     def _sole_facet(kind: Kind) -> Facet:
@@ -83,14 +88,14 @@ class Layout:
         """The slot of what the column mainly holds."""
         holding = [at for at, slot in enumerate(self.slots) if column in slot.columns]
         main = KINDS[self.columns.fields[column].kind].facets[0]
-        return next((at for at in holding if self.slots[at].facet is main), holding[0])
+        return next((at for at in holding if self.slots[at].facet.name == main.name), holding[0])
 
     def clean(self, typed: Strings) -> Strings:
         facets = self.clean_columns(typed)
-        fields = [_pool([facets[column][slot.facet] for column in slot.columns]) for slot in self.slots]
+        fields = [_pool([facets[column][slot.facet.name] for column in slot.columns]) for slot in self.slots]
         return pc.binary_join_element_wise(*fields, FIELD_SEPARATOR)
 
-    def clean_columns(self, typed: Strings) -> dict[str, dict[Facet, Strings]]:
+    def clean_columns(self, typed: Strings) -> dict[str, dict[str, Strings]]:
         """Each column's cleaned values, facet by facet."""
         cleaned = {}
         for (column, field), values in zip(self.columns.fields.items(), split_fields(typed), strict=False):
@@ -98,10 +103,10 @@ class Layout:
             parts = _clean_column(kind, values, typed)
             if self.by_column and len(kind.facets) > 2:
                 cleaned[column] = {
-                    self._sole_facet(kind): text.tidy(pc.binary_join_element_wise(*parts, " "))
+                    self._sole_facet(kind).name: text.tidy(pc.binary_join_element_wise(*parts, " "))
                 }
             else:
-                cleaned[column] = dict(zip(kind.facets, parts, strict=True))
+                cleaned[column] = {facet.name: part for facet, part in zip(kind.facets, parts, strict=True)}
         return cleaned
 
 

@@ -22,11 +22,11 @@ from policyfold.matching.weights import (
 )
 
 # Priors, as counts of imagined pairs or records.
-_PRIOR_SAME_PAIRS, _PRIOR_STRANGER_PAIRS, _PRIOR_RECORDS = 30, 300, 20
+_PRIOR_SAME_PAIRS, _PRIOR_STRANGER_PAIRS, _PRIOR_RECORDS = 30, 300, 200
 # Each record's expected number of such partners.
 _PRIOR_PARTNERS = {"same": 1.5, "housemate": 1.0}
 # Twins and namesakes, as shares of housemates. Unbounded, they would explain away one client's own errors.
-_RARE_RIVAL_SHARES = (0.005, 0.05)
+_RARE_RIVAL_SHARES = (0.015, 0.05)
 # A tiny store cannot show that Mary Johnson is a common name, so its odds are those of a store this large.
 _SMALLEST_STORE = 5_000
 
