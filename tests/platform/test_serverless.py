@@ -20,7 +20,7 @@ REFUSED_ATTRIBUTES = {
     *("createGlobalTempView", "createOrReplaceGlobalTempView", "newSession"),
 }
 REFUSED_IMPORTS = {"SparkContext", "SQLContext", "SparkFiles", "RDD", "Accumulator", "Broadcast"}
-REFUSED_PACKAGES = {"delta", "py4j"}
+REFUSED_PACKAGES = {"delta"}  # Its Python tables need a plug-in on a Connect server.
 # Serverless allows a few of these, but the session is the user's.
 SESSION_CHANGES = re.compile(
     r"(conf\.(set|unset)|builder\b.*\.config|(spark|[sS]ession)\.stop|setCurrent(Catalog|Database))$"
