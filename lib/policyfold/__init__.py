@@ -8,11 +8,28 @@ if TYPE_CHECKING:
     from policyfold.grouping import group
     from policyfold.pipeline import run
     from policyfold.steward.demo import demo
+    from policyfold.steward.evaluate import evaluate
+    from policyfold.steward.explain import explain
     from policyfold.steward.init import init
+    from policyfold.steward.match import match
     from policyfold.steward.override import override
+    from policyfold.steward.report import report
     from policyfold.synthetic.store import generate
 
-__all__ = ["PolicyfoldError", "RefusedError", "demo", "generate", "group", "init", "override", "run"]
+__all__ = [
+    "PolicyfoldError",
+    "RefusedError",
+    "demo",
+    "evaluate",
+    "explain",
+    "generate",
+    "group",
+    "init",
+    "match",
+    "override",
+    "report",
+    "run",
+]
 
 # Imported on first use, so that `--help` is quick and executors load only the algorithm.
 _WITHOUT_SPARK = {
@@ -22,9 +39,13 @@ _WITHOUT_SPARK = {
 }
 _WITH_SPARK = {
     "demo": "steward.demo",
+    "evaluate": "steward.evaluate",
+    "explain": "steward.explain",
     "group": "grouping",
     "init": "steward.init",
+    "match": "steward.match",
     "override": "steward.override",
+    "report": "steward.report",
     "run": "pipeline",
 }
 

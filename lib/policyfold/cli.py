@@ -9,22 +9,14 @@ from typing import Annotated
 import typer
 
 import policyfold
+from policyfold.arguments import OUT_HELP, ConfigFile, Out, Source
 from policyfold.config.errors import PolicyfoldError, mask_ssns
+from policyfold.steward.commands import COMMANDS
 from policyfold.terminal import printable, progress, show_error, show_groups
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-
-_OUT_HELP = "A folder or URI, or table:catalog.schema."
-Source = Annotated[
-    str,
-    typer.Argument(
-        metavar="INPUT", help="A CSV, Parquet or JSON Lines file or folder, a Delta path, or table:NAME."
-    ),
-]
-Out = Annotated[str, typer.Argument(metavar="OUT", help=_OUT_HELP)]
-ConfigFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML configuration.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -58,7 +50,7 @@ def demo(
 @app.command()
 def run(
     source: Source,
-    output: Annotated[str, typer.Option(metavar="OUT", help=_OUT_HELP)],
+    output: Annotated[str, typer.Option(metavar="OUT", help=OUT_HELP)],
     config: ConfigFile = None,
     full: Annotated[bool, typer.Option("--full", help="Group every record again.")] = False,
     relearn: Annotated[bool, typer.Option("--relearn", help="Learn a new model, then do as --full.")] = False,
@@ -80,6 +72,10 @@ def run(
             on_stage=on_stage,
         )
     print(printable(str(result)))
+
+
+for command in COMMANDS:
+    app.command()(command)
 
 
 @app.command()
