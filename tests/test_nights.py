@@ -65,11 +65,12 @@ def saved(records, folder: Path, name: str = "input.parquet") -> Path:
     return folder / name
 
 
-def documented(spark, out: Path, page: str, heading: str, **args):
+def documented(spark, out: Path, page: str, heading: str, group_id: int = 11):
     """Run the SQL under a heading of the docs."""
     sql = re.search(rf"# {heading}\n.*?```sql\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+    sql = sql.replace("11", str(group_id))
     statements = [text for text in sql.replace("/lake/out", str(out)).split(";") if text.strip()]
-    return [spark.sql(statement, args=args or None).collect() for statement in statements][-1]
+    return [spark.sql(statement).collect() for statement in statements][-1]
 
 
 @pytest.fixture(scope="module")
@@ -253,7 +254,7 @@ def test_the_consumers_queries(spark, edited, changed):
     def query(tonight, heading, **args):
         return documented(spark, tonight.out, "tables.md", heading, **args)
 
-    assert [row.record_id for row in query(edited, "A client's policies", record_id="P16")] == ["P00", "P16"]
+    assert [row.record_id for row in query(edited, "A client's policies")] == ["P00", "P16"]
     clients = query(edited, "One row per client")
     assert (len(clients), clients[0].last_name, clients[0].policies) == (10, "Okafor", 3)
     assert [row.versions["membership"] for row in query(edited, "The versions of a run")] == [1, 0]
