@@ -46,7 +46,7 @@ def local_settings(folder: Path) -> dict[str, str]:
     """The settings of a local Spark that keeps its own files in `folder`."""
     # Spark's jars go first, so that its versions of shared libraries win over those that Delta brings.
     class_path = os.pathsep.join(str(jars / "*") for jars in (spark_home() / "jars", delta_jars()))
-    java_options = f'-XX:+UseParallelGC -XX:-UsePerfData "-Djava.io.tmpdir={folder.as_posix()}"'
+    java_options = f'-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData "-Djava.io.tmpdir={folder.as_posix()}"'
     return {
         "spark.app.name": "policyfold",
         "spark.master": "local[*]",  # The JVM's count of cores respects cgroup limits.
@@ -65,6 +65,8 @@ def local_settings(folder: Path) -> dict[str, str]:
         "spark.databricks.delta.snapshotPartitions": "1",
         # VACUUM would list a table's files in 10,000 tasks.
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
+        # Nearly every value that a run writes is unique, so a dictionary would be built only to be dropped.
+        "spark.hadoop.parquet.enable.dictionary": "false",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.execution.arrow.pyspark.enabled": "true",
         # Otherwise every Column call walks the Python stack and makes several trips to the JVM.

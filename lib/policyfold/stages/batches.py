@@ -46,7 +46,7 @@ def map_tables(
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for table in _tables((pa.Table.from_batches([batch]) for batch in batches), key, rows):
-            yield from step(table).select(arrow.names).cast(arrow).to_batches(rows)
+            yield from step(table).select(arrow.names).cast(arrow).to_batches(RECORDS_AT_A_TIME)
 
     return frame.mapInArrow(run, result)
 
