@@ -42,11 +42,12 @@ def test_many_tasks_give_what_one_table_in_memory_gives(spark, cut):
     resolution = resolve(work, cleaned, model, overrides)
     found = cut(resolution.records, "settled").toPandas()
 
+    counts = resolution.counts(resolution.records)
     columns = [name for name in found.columns if name != "keys"]
     pd.testing.assert_frame_equal(
         *(side[columns].set_index("record_id").sort_index() for side in (found, expected))
     )
-    assert resolution.counts == {name: expected[name].sum() for name in resolution.counts}
+    assert counts == {name: expected[name].sum() for name in counts}
 
 
 def test_contraction_over_many_tasks_agrees_with_scipy(spark, cut):
@@ -59,7 +60,7 @@ def test_contraction_over_many_tasks_agrees_with_scipy(spark, cut):
     links = spark.createDataFrame(pd.DataFrame({"left": left, "right": right, "strength": 1.0}))
 
     work = Workspace(spark, cut, slots=3, rows=len(nodes), one_task_links=100)
-    placed = neighbourhoods(work, links)[0].toPandas().set_index("leader")["neighbourhood"]
+    placed = neighbourhoods(work, links, len(left))[0].toPandas().set_index("leader")["neighbourhood"]
 
     labels = connected_components(
         coo_matrix((np.ones(len(left)), tuple(ends)), (3_000, 3_000)), directed=False

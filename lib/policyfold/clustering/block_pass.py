@@ -6,7 +6,7 @@ import pyarrow as pa
 from policyfold.clustering.leader import leader_pass
 from policyfold.clustering.overrides import Overrides
 from policyfold.clustering.units import Units, id_ranks, nodes_of
-from policyfold.matching.arrays import Ints, Strings, hash_strings, lists_as_bytes, mix, rank_within, whole
+from policyfold.matching.arrays import Ints, Strings, hash_strings, mix, rank_within, whole
 from policyfold.matching.blocks import first_blocks, lengthened_blocks
 from policyfold.matching.keys import key_lists
 from policyfold.matching.model import Model
@@ -21,7 +21,7 @@ def block_of(cleaned: Strings, model: Model) -> Ints:
 
 def block_pass(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
     """To `record_id` and `cleaned` it adds `node`, `leader` (its centroid's node), `leader_id` and `loose`,
-    and on each centroid's row the group's `profile` and `keys` (as bytes)."""
+    and on each centroid's row the group's `profile` and `keys`."""
     ids, cleaned = whole(table["record_id"]), whole(table["cleaned"])
     records, apart = model.records(cleaned), overrides.names(ids)
     node = nodes_of(ids, cleaned, records, model.scorer, apart)
@@ -39,6 +39,6 @@ def block_pass(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
         "leader_id": ids.take(units.record[leader]),
         "loose": dealt.loose[units.of_record],
         "profile": profiles.pack().take(if_leading),
-        "keys": lists_as_bytes(key_lists(profiles, model.global_keys)).take(if_leading),
+        "keys": key_lists(profiles, model.global_keys).take(if_leading),
     }
     return pa.table({name: table[name] for name in table.column_names} | added)

@@ -2,21 +2,16 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from policyfold.matching.arrays import (
     Flags,
     Floats,
     Ints,
     Strings,
-    bytes_as_lists,
     integers,
-    list_array,
-    lists_as_bytes,
     pairs_within,
     run_lengths,
     run_starts,
-    whole,
 )
 from policyfold.matching.comparison import ValuePairs
 from policyfold.matching.keys import MAX_KEY_BLOCK
@@ -25,24 +20,6 @@ from policyfold.matching.model import Model
 from policyfold.matching.profiles import Profiles
 
 _OVERSIZED_REACH = 2  # enough to keep one huge client's profiles linked
-
-
-def scatter_keys(leaders: pa.Table, shards: int) -> pa.Table:
-    """From `node` and `keys`, a row for each `shard` of the keys, holding its `keys` and their `nodes`.
-
-    Spark then shuffles a few long rows instead of a dozen short ones for every profile.
-    """
-    lists = bytes_as_lists(whole(leaders["keys"]))
-    key, node = integers(lists.flatten()), integers(leaders["node"])[integers(pc.list_parent_indices(lists))]
-    shard = key % shards
-    order = np.argsort(shard.astype(np.min_scalar_type(shards)), kind="stable")
-    held = {"keys": key, "nodes": node}
-    packed = {name: lists_as_bytes(list_array(shard[order], held[name][order], shards)) for name in held}
-    return pa.table({"shard": np.arange(shards), **packed})
-
-
-def meet_shards(shards: pa.Table) -> pa.Table:
-    return meet(*(integers(bytes_as_lists(whole(shards[name])).flatten()) for name in ("keys", "nodes")))
 
 
 def meet(key: Ints, node: Ints) -> pa.Table:

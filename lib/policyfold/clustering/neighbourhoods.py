@@ -2,8 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from policyfold.matching.arrays import Floats, Ints, components, first_alike, integers, list_array, mix
+from policyfold.matching.arrays import Floats, Ints, components, first_alike, integers, list_array, mix, whole
 
 MAX_PROFILES = 1_000
 NEVER_CUT = np.inf  # the strength of a steward's `same`
@@ -44,6 +45,18 @@ def neighbourhoods(links: pa.Table, limit: int = MAX_PROFILES) -> pa.Table:
             "cut": np.bincount(left[~inside], minlength=len(nodes)),
         }
     )
+
+
+def in_neighbourhoods(dealt: pa.Table, placed: pa.Table | None) -> pa.Table:
+    """Adds `neighbourhood`, and `links` on leaders' rows. A group with no links is its own neighbourhood."""
+    if placed is None:
+        placed = neighbourhoods(pa.table(dict.fromkeys(("left", "right"), np.zeros(0, np.int64))))
+    at = pc.index_in(dealt["leader"], value_set=whole(placed["leader"]))
+    links = placed["links"].take(pc.if_else(pc.is_valid(dealt["profile"]), at, None))
+    dealt = dealt.append_column(
+        "neighbourhood", pc.coalesce(placed["neighbourhood"].take(at), dealt["leader"])
+    )
+    return dealt.append_column("links", links.cast(pa.list_(pa.int64())))
 
 
 def _strongest_links(left: Ints, right: Ints, strength: Floats, nodes: Ints, limit: int) -> Ints:

@@ -16,7 +16,6 @@ from policyfold.matching.arrays import (
     Floats,
     Ints,
     Strings,
-    bytes_as_lists,
     first_of_each,
     flags,
     integers,
@@ -50,7 +49,6 @@ def settle_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Tabl
     first[np.unique(group)] = first_of_each(group, id_rank)
     doubts = find_doubts(grouping, centroid, held, apart, bounds, model.layout)
     added = {
-        "keys": bytes_as_lists(whole(table["keys"])),
         "first_id": ids.take(first[group]),
         "is_centroid": is_centroid,
         "score": score[units.of_record],

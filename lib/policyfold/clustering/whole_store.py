@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 
 from policyfold.clustering.block_pass import block_pass
 from policyfold.clustering.global_pass import link, meet
-from policyfold.clustering.neighbourhoods import NEVER_CUT, neighbourhoods
+from policyfold.clustering.neighbourhoods import NEVER_CUT, in_neighbourhoods, neighbourhoods
 from policyfold.clustering.outcome import settle_table
 from policyfold.clustering.overrides import Overrides
-from policyfold.matching.arrays import bytes_as_lists, distinct_pairs, integers, whole
+from policyfold.matching.arrays import distinct_pairs, integers, whole
 from policyfold.matching.model import Model
 from policyfold.matching.profiles import Profiles
 
@@ -19,14 +19,7 @@ def group_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table
     dealt = block_pass(table, model, overrides)
     links, counts = _links(dealt.filter(pc.is_valid(dealt["profile"])).sort_by("node"), model, overrides)
     placed = neighbourhoods(links)
-    at = pc.index_in(dealt["leader"], value_set=whole(placed["leader"]))
-    dealt = dealt.append_column(
-        "neighbourhood", pc.coalesce(placed["neighbourhood"].take(at), dealt["leader"])
-    )
-    dealt = dealt.append_column(
-        "links", placed["links"].take(pc.if_else(pc.is_valid(dealt["profile"]), at, None))
-    )
-    settled = settle_table(dealt, model, overrides)
+    settled = settle_table(in_neighbourhoods(dealt, placed), model, overrides)
     for name, count in (counts | {"cut_links": int(np.sum(integers(placed["cut"])))}).items():
         settled = settled.append_column(name, pa.array(np.where(np.arange(len(settled)) == 0, count, 0)))
     return settled
@@ -34,7 +27,7 @@ def group_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table
 
 def _links(leaders: pa.Table, model: Model, overrides: Overrides) -> tuple[pa.Table, dict[str, int]]:
     """`leaders` are in order of node."""
-    keys, node = bytes_as_lists(whole(leaders["keys"])), integers(leaders["node"])
+    keys, node = whole(leaders["keys"]), integers(leaders["node"])
     met = meet(integers(keys.flatten()), integers(pc.list_parent_indices(keys)))
     oversized = integers(met["oversized"])
     left, right = distinct_pairs(

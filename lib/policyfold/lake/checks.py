@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
 
 from policyfold.config.errors import RefusedError
+from policyfold.lake.catalog import Catalog
+from policyfold.lake.scratch import Scratch
 from policyfold.lake.sources import Source
 from policyfold.lake.sources.model import Fault
 
@@ -23,22 +27,33 @@ class InputCounts:
     filled: dict[str, int]
 
 
-def watch(source: Source) -> tuple[DataFrame, Callable[[], InputCounts]]:
+def watch(source: Source, scratch: Scratch | None = None) -> tuple[DataFrame, Callable[[], InputCounts]]:
     """The records, and a function that gives their counts or refuses them.
 
     Call the function after one action that has read all the records. It waits for that action.
     """
     observation, measures = Observation(), _measures(source)
-    records = source.packed(source.rows.observe(observation, *measures))
+    # A write to a catalog table runs as a query within a query, and its observations are lost.
+    is_copied = scratch is not None and isinstance(scratch.location, Catalog)
+    rows = scratch.cut(source.rows, "source") if scratch and is_copied else source.rows
+    records = source.packed(rows if is_copied else rows.observe(observation, *measures))
 
     def verdict() -> InputCounts:
-        # Spark reports nothing when it has optimised away a plan that it knows to be empty.
-        seen = observation.get or source.rows.agg(*measures).collect()[0].asDict()
+        seen = _observed(observation) if not is_copied else {}
+        seen = seen or rows.agg(*measures).collect()[0].asDict()
         _refuse_faults(source.faults, [seen[f"fault{index}"] for index in range(len(source.faults))])
         filled = {name: seen[f"filled{index}"] for index, name in enumerate(source.columns.fields)}
         return InputCounts(seen["records"], filled)
 
     return records, verdict
+
+
+def _observed(observation: Observation) -> dict[str, Any]:
+    """Spark reports nothing, or fails to, when it has optimised away a plan that it knows to be empty."""
+    try:
+        return observation.get
+    except Py4JJavaError:
+        return {}
 
 
 def refuse_repeated_ids(records: DataFrame) -> None:

@@ -15,7 +15,11 @@ from policyfold.lake.location import Location, Mode, quoted
 SCRATCH = "_scratch"
 # Where a folder can only be emptied, not removed, scratch reuses a few shelves so that none pile up.
 SHELVES = 8
-_QUICK_PARQUET = {"parquet.enable.dictionary": "false", "parquet.column.statistics.enabled": "false"}
+_QUICK_PARQUET = {
+    "parquet.enable.dictionary": "false",
+    "parquet.column.statistics.enabled": "false",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
+}
 _COMMIT = re.compile(r"(\d{20})\.json")
 
 
@@ -68,7 +72,9 @@ class Folder(Location):
     def write_scratch(self, scratch: str, name: str, rows: DataFrame) -> None:
         if isinstance(self.files, LocalFiles) and not self.files.is_writable():
             raise RefusedError(f"Cannot write to {self.address}: permission denied.")
-        rows.write.mode("error").options(**_QUICK_PARQUET).parquet(self.files.path(SCRATCH, _shelf(scratch), scratch, name))
+        rows.write.mode("error").options(**_QUICK_PARQUET).parquet(
+            self.files.path(SCRATCH, _shelf(scratch), scratch, name)
+        )
 
     def read_scratch(self, scratch: str, name: str, schema: StructType | None) -> DataFrame:
         reader = self.spark.read if schema is None else self.spark.read.schema(schema)

@@ -15,6 +15,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from policyfold.lake.jars import delta_jars, failed_start, launch_environment, require_java, spark_home
+from policyfold.lake.jvm import java_options
 
 _MIB = 2**20
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -46,7 +47,6 @@ def local_settings(folder: Path) -> dict[str, str]:
     """The settings of a local Spark that keeps its own files in `folder`."""
     # Spark's jars go first, so that its versions of shared libraries win over those that Delta brings.
     class_path = os.pathsep.join(str(jars / "*") for jars in (spark_home() / "jars", delta_jars()))
-    java_options = f'-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData "-Djava.io.tmpdir={folder.as_posix()}"'
     return {
         "spark.app.name": "policyfold",
         "spark.master": "local[*]",  # The JVM's count of cores respects cgroup limits.
@@ -54,7 +54,7 @@ def local_settings(folder: Path) -> dict[str, str]:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraClassPath": class_path,
-        "spark.driver.extraJavaOptions": java_options,
+        "spark.driver.extraJavaOptions": java_options(folder),
         "spark.local.dir": str(folder),
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.log.level": "OFF",
@@ -67,6 +67,12 @@ def local_settings(folder: Path) -> dict[str, str]:
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
         # Nearly every value that a run writes is unique, so a dictionary would be built only to be dropped.
         "spark.hadoop.parquet.enable.dictionary": "false",
+        "spark.python.daemon.module": "policyfold.lake.daemon",
+        "spark.sql.codegen.cache.maxEntries": "2000",
+        "spark.sql.artifact.isolation.enabled": "false",
+        "spark.sql.constraintPropagation.enabled": "false",
+        # Hadoop starts a chmod process for every file, and would write a checksum file beside each.
+        "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.execution.arrow.pyspark.enabled": "true",
         # Otherwise every Column call walks the Python stack and makes several trips to the JVM.

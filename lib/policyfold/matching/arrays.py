@@ -66,20 +66,6 @@ def list_array(rows: Ints, values: Any, height: int) -> pa.ListArray:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
 
 
-def lists_as_bytes(lists: pa.ListArray) -> pa.BinaryArray:
-    """Lists of 64-bit numbers as byte strings, which pandas and Spark pass on faster."""
-    offsets = pa.py_buffer((np.asarray(lists.offsets) * 8).astype(np.int32))
-    return pa.Array.from_buffers(
-        pa.binary(), len(lists), [None, offsets, pa.py_buffer(integers(lists.values))]
-    )
-
-
-def bytes_as_lists(strings: pa.BinaryArray) -> pa.ListArray:
-    data, bounds = string_bytes(strings.fill_null(b""))
-    offsets = pa.array(bounds // 8, pa.int32(), mask=np.append(flags(strings.is_null()), False))
-    return pa.ListArray.from_arrays(offsets, data.copy().view(np.int64))
-
-
 def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Unordered pairs of different row numbers, each once, the smaller first."""
     low, high = np.minimum(left, right), np.maximum(left, right)

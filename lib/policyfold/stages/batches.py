@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -22,7 +21,7 @@ from pyspark.sql.types import (
 Step = Callable[[pa.Table], pa.Table]
 TEXT, LONG, DOUBLE, FLAG, LONGS = StringType(), LongType(), DoubleType(), BooleanType(), ArrayType(LongType())
 BYTES = BinaryType()
-RECORDS_AT_A_TIME = 50_000
+RECORDS_AT_A_TIME, _ROWS_PER_BATCH = 90_000, 10_000
 
 
 def schema(frame: DataFrame | None = None, /, *without: str, **added: DataType) -> StructType:
@@ -46,26 +45,13 @@ def map_tables(
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for table in _tables((pa.Table.from_batches([batch]) for batch in batches), key, rows):
-            yield from step(table).select(arrow.names).cast(arrow).to_batches(RECORDS_AT_A_TIME)
+            yield from as_batches(step(table), arrow)
 
     return frame.mapInArrow(run, result)
 
 
-def map_with_pandas(frame: DataFrame, step: Step, result: StructType, *, key: str) -> DataFrame:
-    """`map_tables` as a pandas UDF. Whole numbers going in must not be null, or pandas makes them floats."""
-    names = result.names
-
-    def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        tables = (pa.Table.from_pandas(batch, preserve_index=False, nthreads=1) for batch in frames)
-        for table in _tables(tables, key, RECORDS_AT_A_TIME):
-            yield step(table).select(names).to_pandas(types_mapper=_pandas_type, use_threads=False)
-
-    return frame.mapInPandas(run, result)
-
-
-def _pandas_type(kind: pa.DataType) -> pd.ArrowDtype | None:
-    """Lists stay objects, since Spark 3.5 knows a missing list only as None."""
-    return None if pa.types.is_list(kind) else pd.ArrowDtype(kind)
+def as_batches(table: pa.Table, result: pa.Schema) -> list[pa.RecordBatch]:
+    return list(table.select(result.names).cast(result).to_batches(_ROWS_PER_BATCH))
 
 
 def _tables(pieces: Iterable[pa.Table], key: str | None, rows: int) -> Iterator[pa.Table]:

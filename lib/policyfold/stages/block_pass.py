@@ -1,24 +1,38 @@
 """The block pass: a pandas UDF that is given many whole blocks at a time."""
 
-from functools import partial
-
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from policyfold.clustering import block_pass as algorithm
 from policyfold.clustering.overrides import Overrides
 from policyfold.matching.arrays import whole
 from policyfold.matching.model import Model
-from policyfold.stages.batches import BYTES, FLAG, LONG, TEXT, map_tables, map_with_pandas, schema, together
+from policyfold.stages.batches import map_tables
+from policyfold.stages.parcels import Delivery, Post
 from policyfold.stages.workspace import Workspace
 
-DEALT = {"node": LONG, "leader": LONG, "leader_id": TEXT, "loose": FLAG, "profile": TEXT, "keys": BYTES}
 
+def block_pass(
+    work: Workspace, post: Post, cleaned: DataFrame, model: Model, overrides: Overrides
+) -> DataFrame:
+    """Parcels of `records` by their leader, of `profiles` by their node, and of `keys` by themselves."""
 
-def block_pass(work: Workspace, cleaned: DataFrame, model: Model, overrides: Overrides) -> DataFrame:
-    def with_block(table: pa.Table) -> pa.Table:
-        return table.append_column("block", pa.array(algorithm.block_of(whole(table["cleaned"]), model)))
+    def by_block(table: pa.Table) -> pa.Table:
+        return post.send(records=(table, algorithm.block_of(whole(table["cleaned"]), model)))
 
-    blocked = together(map_tables(cleaned, with_block, schema(cleaned, block=LONG)), "block", work.tasks)
-    deal = partial(algorithm.block_pass, model=model, overrides=overrides)
-    return work.cut(map_with_pandas(blocked, deal, schema(cleaned, **DEALT), key="block"), "dealt")
+    def deal(delivery: Delivery) -> pa.Table:
+        dealt = algorithm.block_pass(delivery["records"], model, overrides)
+        leaders = dealt.select(["node", "profile", "keys"]).filter(pc.is_valid(dealt["profile"]))
+        keys = whole(leaders["keys"])
+        held = pa.table({"key": keys.flatten(), "node": leaders["node"].take(pc.list_parent_indices(keys))})
+        return post.send(
+            records=(dealt, dealt["leader"]),
+            profiles=(leaders.select(["node", "profile"]), leaders["node"]),
+            keys=(held, held["key"]),
+        )
+
+    blocked = map_tables(cleaned, by_block, post.schema("records"))
+    return work.cut(
+        post.deliver_to_pandas(deal, post.schema("records", "profiles", "keys"), blocked), "dealt"
+    )

@@ -53,7 +53,7 @@ class Changes:
 
 
 def take_all(job: Job, source: Source) -> Changes:
-    records, verdict = watch(source)
+    records, verdict = watch(source, job.scratch)
     cleaned = job.scratch.cut(clean(records, Layout.of(source.columns)), "input")
     seen = verdict()
     refuse_repeated_ids(cleaned)
@@ -61,7 +61,7 @@ def take_all(job: Job, source: Source) -> Changes:
 
 
 def compare_snapshot(job: Job, base: Run, source: Source) -> Changes:
-    records, verdict = watch(source)
+    records, verdict = watch(source, job.scratch)
     tasks = max(parallelism(job.out.spark), base.counts["records"] // ROWS_PER_JOIN_TASK + 1)
     stored = job.out.read("state_records").select("record_id", "fingerprint", "neighbourhood")
     joined = records.repartition(tasks, "record_id").join(
@@ -84,7 +84,7 @@ def compare_upserts(job: Job, base: Run, source: Source) -> Changes:
             f"Changes must have the columns of run {base.run_id} ({names}) "
             "and the same `recency`. To change them, run on a whole snapshot, without --changes."
         )
-    records, verdict = watch(source)
+    records, verdict = watch(source, job.scratch)
     given = job.scratch.cut(records.select("record_id", F.expr("if(deleted, NULL, typed) AS typed")), "given")
     ids = hinted(given.select("record_id"), verdict().records)
     stored = job.out.read("state_records").select("record_id", "typed", "fingerprint", "neighbourhood")

@@ -1,65 +1,79 @@
-"""The global pass: only keys and nodes are shuffled, and profiles are fetched for the pairs that meet."""
+"""The global pass: keys are shuffled with only their nodes, and profiles fetched for the pairs that meet."""
 
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
-from policyfold.clustering.global_pass import link_packed, meet_shards, scatter_keys
+from policyfold.clustering.global_pass import link_packed, meet
 from policyfold.clustering.neighbourhoods import NEVER_CUT
 from policyfold.clustering.overrides import Overrides
-from policyfold.matching.arrays import whole
+from policyfold.matching.arrays import Strings, integers, whole
 from policyfold.matching.model import Model
-from policyfold.stages.batches import BYTES, DOUBLE, LONG, map_tables, schema, together
+from policyfold.stages.batches import DOUBLE, LONG, schema
+from policyfold.stages.parcels import Delivery, Post, only
 from policyfold.stages.workspace import Workspace
 
-_KEYS_PER_SHARD = 1_000_000
-
-
-def meeting_pairs(work: Workspace, dealt: DataFrame, model: Model) -> tuple[DataFrame, dict[str, int]]:
-    shards = max(work.slots, work.rows * len(model.keys) // _KEYS_PER_SHARD)
-    leaders = dealt.where(sf.col("keys").isNotNull()).select("node", "keys")
-    scatter = partial(scatter_keys, shards=shards)
-    scattered = map_tables(leaders, scatter, schema(shard=LONG, keys=BYTES, nodes=BYTES), rows=100_000)
-    # A task for each shard: Spark would put thousands of these long rows in one Arrow batch.
-    met = together(scattered, "shard", shards)
-    met = map_tables(met, meet_shards, schema(left=LONG, right=LONG, oversized=LONG), key="shard", rows=1)
-    oversized = sf.col("oversized") > 0
-    pairs, counts = work.cut_counting(
-        met.repartition(work.tasks, "left").distinct(),
-        "pairs",
-        comparisons=sf.count(sf.when(~oversized, 1)),
-        oversized_blocks=sf.count(sf.when(oversized, 1)),
-        largest_oversized_block=sf.max("oversized"),
-    )
-    return pairs.where(~oversized).select("left", "right"), counts
+_PAIRS_AT_A_TIME = 100_000
 
 
 def plausible_links(
-    work: Workspace, dealt: DataFrame, pairs: DataFrame, model: Model, overrides: Overrides
-) -> DataFrame:
-    """`left`, `right` and `strength`."""
-    for side in ("left", "right"):
-        profiles = dealt.where(sf.col("profile").isNotNull()).select(
-            sf.col("node").alias(side), sf.col("profile").alias(f"{side}_profile")
-        )
-        profiles = profiles.repartition(work.tasks, side).hint("shuffle_hash")
-        pairs = pairs.repartition(work.tasks, side).join(profiles, side, "inner")
-    links = linked(pairs, model).select("left", "right", "strength")
-    if not overrides.same:
-        return links
-    bound = [
-        (*pair, NEVER_CUT) for pair in zip(*(side.tolist() for side in overrides.same_nodes()), strict=True)
-    ]
-    return links.union(work.spark.createDataFrame(bound, links.schema))
+    work: Workspace, post: Post, dealt: DataFrame, model: Model, overrides: Overrides
+) -> tuple[DataFrame, dict[str, int]]:
+    """`left`, `right` and `strength`; and counts of the links, the comparisons and the oversized blocks."""
+    profiles, parcels = only(dealt, "profiles"), post.schema("pairs")
+    pairs = post.deliver(partial(_meet, post), parcels, only(dealt, "keys"))
+    pairs = post.deliver(partial(_fetch_left, post), parcels, pairs, profiles)
+    result = schema(left=LONG, right=LONG, oversized=LONG, strength=DOUBLE, comparisons=LONG)
+    links = post.deliver(partial(_link, model), result, pairs, profiles)
+    if overrides.same:
+        ends = zip(*(side.tolist() for side in overrides.same_nodes()), strict=True)
+        links = links.union(work.spark.createDataFrame([(*end, 0, NEVER_CUT, 0) for end in ends], result))
+    links, counts = work.cut_counting(
+        links,
+        "links",
+        links=sf.count("strength"),
+        comparisons=sf.sum("comparisons"),
+        oversized_blocks=sf.expr("count_if(oversized > 0)"),
+        largest_oversized_block=sf.max("oversized"),
+    )
+    return links.where("strength IS NOT NULL").select("left", "right", "strength"), counts
 
 
-def linked(pairs: DataFrame, model: Model) -> DataFrame:
-    """The rows whose `left_profile` and `right_profile` are to be judged together, with their `strength`."""
+def _meet(post: Post, delivery: Delivery) -> pa.Table:
+    pairs = meet(integers(delivery["keys"]["key"]), integers(delivery["keys"]["node"]))
+    return post.send(pairs=(pairs, pairs["left"]))
 
-    def judge(table: pa.Table) -> pa.Table:
-        kept, scores = link_packed(whole(table["left_profile"]), whole(table["right_profile"]), model)
-        return table.append_column("strength", pa.array(scores)).filter(pa.array(kept))
 
-    return map_tables(pairs, judge, schema(pairs, "left_profile", "right_profile", strength=DOUBLE))
+def _fetch_left(post: Post, delivery: Delivery) -> pa.Table | None:
+    if "pairs" not in delivery:
+        return None
+    pairs = delivery["pairs"].group_by(["left", "right", "oversized"], use_threads=False).aggregate([])
+    return post.send(
+        pairs=(pairs.append_column("profile", _profiles(delivery, pairs["left"])), pairs["right"])
+    )
+
+
+def _link(model: Model, delivery: Delivery) -> pa.Table | None:
+    """The links; and with no `strength`, the oversized blocks and a row that counts the comparisons."""
+    if "pairs" not in delivery:
+        return None
+    is_report = pc.greater(delivery["pairs"]["oversized"], 0)
+    pairs = delivery["pairs"].filter(pc.invert(is_report)).sort_by("right")
+    found = [delivery["pairs"].filter(is_report), pa.table({"comparisons": [len(pairs)]})]
+    for start in range(0, len(pairs), _PAIRS_AT_A_TIME):
+        part = pairs.slice(start, _PAIRS_AT_A_TIME)
+        kept, scores = link_packed(whole(part["profile"]), _profiles(delivery, part["right"]), model)
+        found.append(part.append_column("strength", pa.array(scores)).filter(pa.array(kept)))
+    return pa.concat_tables([*found, pa.table({"strength": np.zeros(0)})], promote_options="default")
+
+
+def _profiles(delivery: Delivery, nodes: pa.ChunkedArray) -> Strings:
+    """Null for the key that stands in a report of an oversized block."""
+    if "profiles" not in delivery:
+        return pa.nulls(len(nodes), pa.string())
+    held = delivery["profiles"]
+    return whole(held["profile"].take(pc.index_in(nodes, value_set=whole(held["node"]))))

@@ -30,7 +30,7 @@ def group_records(job: Job, scope: Scope) -> Grouped:
     resolution = resolve(job.work(scope.rows), scope.cleaned, scope.model, overrides, job.clock.start)
     stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
     records = job.scratch.cut(resolution.records.withColumns(stamps), STAGED)
-    return Grouped(records, check_grouping(scope.cleaned, records), dict(resolution.counts))
+    return Grouped(records, check_grouping(scope.cleaned, records), resolution.counts(records))
 
 
 def check_grouping(given: DataFrame, grouped: DataFrame) -> int:

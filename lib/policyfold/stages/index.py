@@ -4,11 +4,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sf
 
+from policyfold.clustering.global_pass import link_packed
 from policyfold.matching.arrays import whole
 from policyfold.matching.keys import MAX_KEY_BLOCK, key_lists
 from policyfold.matching.model import Model
 from policyfold.stages.batches import LONGS, TEXT, map_tables, schema
-from policyfold.stages.global_pass import linked
 from policyfold.stages.workspace import Workspace
 
 
@@ -30,7 +30,15 @@ def index_links(work: Workspace, cleaned: DataFrame, state: DataFrame, model: Mo
     asked = asked.select("record_id", "left_profile", sf.explode("keys").alias("key"))
     hits = index_hits(state, work.small(asked.select("key")))
     pairs = hits.join(asked, "key", "inner").drop("key").repartition(work.tasks, "leader_id")
-    return linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)
+    return _linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)
+
+
+def _linked(pairs: DataFrame, model: Model) -> DataFrame:
+    def judge(table: pa.Table) -> pa.Table:
+        kept, _ = link_packed(whole(table["left_profile"]), whole(table["right_profile"]), model)
+        return table.filter(pa.array(kept))
+
+    return map_tables(pairs, judge, schema(pairs, "left_profile", "right_profile"))
 
 
 def index_hits(state: DataFrame, keys: DataFrame) -> DataFrame:

@@ -10,10 +10,9 @@ from policyfold.stages.batches import LONG, LONGS, map_tables, schema, together
 from policyfold.stages.workspace import Workspace
 
 
-def neighbourhoods(work: Workspace, links: DataFrame) -> tuple[DataFrame, dict[str, int]]:
-    """For each linked `leader`, its `neighbourhood` and its `links`."""
-    links, counts = work.cut_counting(links, "links", links=sf.count("*"))
-    if counts["links"] <= work.one_task_links:
+def neighbourhoods(work: Workspace, links: DataFrame, size: int) -> tuple[DataFrame, dict[str, int]]:
+    """From `size` links, for each linked `leader`: its `neighbourhood` and its `links`."""
+    if size <= work.one_task_links:
         rooted = links.withColumn("root", sf.lit(0)).coalesce(1)
     else:
         roots = component_roots(work, links).withColumnRenamed("right", "root")

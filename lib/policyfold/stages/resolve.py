@@ -4,19 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
+from policyfold.clustering.neighbourhoods import in_neighbourhoods
 from policyfold.clustering.outcome import settle_table
 from policyfold.clustering.overrides import Overrides
 from policyfold.clustering.whole_store import group_table
 from policyfold.matching.model import Model
-from policyfold.stages.batches import DOUBLE, FLAG, LONG, LONGS, TEXT, map_tables, schema, together
+from policyfold.stages.batches import DOUBLE, FLAG, LONG, LONGS, TEXT, map_tables, schema
 from policyfold.stages.block_pass import block_pass
-from policyfold.stages.global_pass import meeting_pairs, plausible_links
+from policyfold.stages.global_pass import plausible_links
 from policyfold.stages.index import touched_neighbourhoods
 from policyfold.stages.neighbourhoods import neighbourhoods
-from policyfold.stages.workspace import Workspace, counting
+from policyfold.stages.parcels import Delivery, Post, only
+from policyfold.stages.workspace import Workspace, totals
 
 __all__ = ["Resolution", "resolve", "touched_neighbourhoods"]
 
@@ -32,12 +35,8 @@ _COUNTS = ("comparisons", "oversized_blocks", "largest_oversized_block", "cut_li
 @dataclass(frozen=True)
 class Resolution:
     records: DataFrame
-    _counts: Callable[[], dict[str, int]]
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """What was compared and what was cut. Read it only after an action on `records`."""
-        return self._counts()
+    # What was compared and what was cut, given `records` once they have been written.
+    counts: Callable[[DataFrame], dict[str, int]]
 
 
 def resolve(
@@ -56,32 +55,33 @@ def resolve(
         on_stage("group")
         return _in_one_task(work, cleaned, model, overrides)
     on_stage("block pass")
-    dealt = block_pass(work, cleaned, model, overrides)
+    post = Post.of(work)
+    dealt = block_pass(work, post, cleaned, model, overrides)
     on_stage("global pass")
-    pairs, counts = meeting_pairs(work, dealt, model)
-    placed, cuts = neighbourhoods(work, plausible_links(work, dealt, pairs, model, overrides))
+    links, counts = plausible_links(work, post, dealt, model, overrides)
+    placed, cuts = neighbourhoods(work, links, counts.pop("links"))
     on_stage("settle")
-    settle = partial(settle_table, model=model, overrides=overrides)
-    result = schema(cleaned, **_INDEXED, **_SETTLED)
-    return Resolution(
-        map_tables(_gathered(work, dealt, placed), settle, result, key="neighbourhood"), lambda: counts | cuts
+    settled = post.deliver(
+        lambda delivery: settle_table(delivery["records"], model, overrides),
+        schema(cleaned, **_INDEXED, **_SETTLED),
+        _by_neighbourhood(post, dealt, placed),
     )
+    return Resolution(settled, lambda _: counts | cuts)
 
 
-def _gathered(work: Workspace, dealt: DataFrame, placed: DataFrame) -> DataFrame:
-    """Each neighbourhood's records side by side. A group with no links is its own neighbourhood."""
-    joined = dealt.join(placed.hint("shuffle_hash"), "leader", "left").withColumns(
-        {
-            "neighbourhood": sf.coalesce("neighbourhood", "leader"),
-            "links": sf.when(sf.col("profile").isNotNull(), sf.col("links")),
-        }
+def _by_neighbourhood(post: Post, dealt: DataFrame, placed: DataFrame) -> DataFrame:
+    def forward(delivery: Delivery) -> pa.Table:
+        records = in_neighbourhoods(delivery["records"], delivery.get("placed"))
+        return post.send(records=(records, records["neighbourhood"]))
+
+    places = map_tables(
+        placed, lambda table: post.send(placed=(table, table["leader"])), post.schema("placed")
     )
-    return together(joined, "neighbourhood", work.tasks)
+    return post.deliver(forward, post.schema("records"), only(dealt, "records"), places)
 
 
 def _in_one_task(work: Workspace, cleaned: DataFrame, model: Model, overrides: Overrides) -> Resolution:
     result = schema(cleaned, **_INDEXED, **_SETTLED, **dict.fromkeys(_COUNTS, LONG))
     step = partial(group_table, model=model, overrides=overrides)
     grouped = map_tables(cleaned.repartition(1), step, result, rows=2**31 - 1)
-    observed, counts = counting(grouped, **{name: sf.sum(name) for name in _COUNTS})
-    return Resolution(observed.drop(*_COUNTS), counts)
+    return Resolution(grouped, partial(totals, **{name: sf.sum(name) for name in _COUNTS}))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pyspark.sql import Column, DataFrame, Observation, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 
 _RECORDS_PER_TASK = 250_000
 _BROADCAST_RECORDS = 200_000
@@ -31,12 +31,10 @@ class Workspace:
         self, frame: DataFrame, name: str, **metrics: Column
     ) -> tuple[DataFrame, dict[str, int]]:
         """`cut`, with aggregates of the rows that were written."""
-        observed, counts = counting(frame, **metrics)
-        return self.cut(observed, name), counts()
+        written = self.cut(frame, name)
+        return written, totals(written, **metrics)
 
 
-def counting(frame: DataFrame, **metrics: Column) -> tuple[DataFrame, Callable[[], dict[str, int]]]:
-    """The frame, and a function that gives the aggregates once an action has run on it."""
-    observation = Observation()
-    observed = frame.observe(observation, *(metric.alias(name) for name, metric in metrics.items()))
-    return observed, lambda: {name: int(observation.get.get(name) or 0) for name in metrics}
+def totals(frame: DataFrame, **metrics: Column) -> dict[str, int]:
+    row = frame.agg(*(metric.alias(name) for name, metric in metrics.items())).collect()[0]
+    return {name: int(row[name] or 0) for name in metrics}

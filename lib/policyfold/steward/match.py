@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
 
 from policyfold.config.errors import mask_ssns
@@ -14,7 +14,6 @@ from policyfold.config.settings import Config, load_settings
 from policyfold.lake.output import Address
 from policyfold.lake.sources import Input
 from policyfold.lake.together import thread_pool
-from policyfold.stages.workspace import counting
 from policyfold.steward.asked import read_asked
 from policyfold.steward.candidates import RESULT, judge_few, judge_many
 from policyfold.steward.destination import check_destination, write_verdicts
@@ -73,10 +72,14 @@ def _of_many(verdicts: DataFrame, destination: str | None, notes: list[str]) -> 
     """With nowhere to keep them, the verdicts are computed for one action only."""
     if destination is not None:
         return _matches(write_verdicts(verdicts, destination), [], notes, lambda: verdicts, destination)
-    observed, counts = counting(verdicts, **{one: F.count_if(F.col("verdict") == one) for one in VERDICTS})
+    observation = Observation()
+    observed = verdicts.observe(
+        observation, *(F.count_if(F.col("verdict") == one).alias(one) for one in VERDICTS)
+    )
     rows = [row.asDict() for row in observed.orderBy("record_id").limit(FEW).collect()]
-    cut = [f"The first {FEW} are shown. Give an output to get them all."] * (sum(counts().values()) > FEW)
-    return _matches(counts(), rows, notes + cut, lambda: verdicts, None)
+    counts = observation.get
+    cut = [f"The first {FEW} are shown. Give an output to get them all."] * (sum(counts.values()) > FEW)
+    return _matches(counts, rows, notes + cut, lambda: verdicts, None)
 
 
 def _matches(

@@ -1,0 +1,113 @@
+"""Shuffles Arrow tables between Python workers as *parcels*: one cell of bytes for each destination shard.
+
+Spark's cost is per cell. Sorting, shuffling and converting a million wide rows takes it longer than
+the matching does, and a few thousand parcels next to nothing. Each kind of parcel has its own column,
+so a stage reads only the kinds it needs.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sf
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
+
+from policyfold.matching.arrays import Ints, integers
+from policyfold.stages.batches import BYTES, LONG, RECORDS_AT_A_TIME, as_batches, schema
+from policyfold.stages.workspace import Workspace
+
+Delivery = dict[str, pa.Table]  # one shard's tables, by kind; a kind with no rows there is absent
+
+
+@dataclass(frozen=True)
+class Post:
+    addresses: tuple[int, ...]  # one for each task
+    shards: int
+
+    @classmethod
+    def of(cls, work: Workspace) -> Self:
+        """Spark places a row by the hash of its address, so addresses are picked that fill every task."""
+        numbers = work.spark.range(30 * work.tasks, numPartitions=1)
+        found = numbers.groupBy(sf.expr(f"pmod(hash(id), {work.tasks})")).agg(sf.min("id")).collect()
+        shards_each = -(-work.rows // (RECORDS_AT_A_TIME * len(found)))
+        return cls(tuple(sorted(row[1] for row in found)), len(found) * shards_each)
+
+    @staticmethod
+    def schema(*kinds: str) -> StructType:
+        return schema(address=LONG, shard=LONG, **dict.fromkeys(kinds, BYTES))
+
+    def send(self, **kinds: tuple[pa.Table, Any]) -> pa.Table:
+        """A row of parcels for each shard, from each kind's table and the hashes that place its rows."""
+        shard = np.arange(self.shards)
+        parcels = {kind: self._parcels(table, integers(key)) for kind, (table, key) in kinds.items()}
+        return pa.table(
+            {"address": np.array(self.addresses)[shard % len(self.addresses)], "shard": shard} | parcels
+        )
+
+    def _parcels(self, table: pa.Table, key: Ints) -> pa.Array:
+        shard = (key % self.shards).astype(np.min_scalar_type(self.shards))
+        table, sizes = table.take(np.argsort(shard, kind="stable")), np.bincount(shard, minlength=self.shards)
+        spans = zip((np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True)
+        return pa.array(
+            [_wrap(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
+        )
+
+    def deliver(
+        self, step: Callable[[Delivery], pa.Table | None], result: StructType, *sent: DataFrame
+    ) -> DataFrame:
+        """Calls `step` once for each shard."""
+        arrow = to_arrow_schema(result)
+
+        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for delivery in _deliveries(row for batch in batches for row in batch.to_pylist()):
+                if (table := step(delivery)) is not None:
+                    yield from as_batches(table, arrow)
+
+        return self._sorted(sent).mapInArrow(run, result)
+
+    def deliver_to_pandas(
+        self, step: Callable[[Delivery], pa.Table], result: StructType, sent: DataFrame
+    ) -> DataFrame:
+        """`deliver` as a pandas UDF, for a step that sends parcels on."""
+
+        def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+            for delivery in _deliveries(row for frame in frames for row in frame.to_dict("records")):
+                yield step(delivery).to_pandas()
+
+        return self._sorted([sent]).mapInPandas(run, result)
+
+    def _sorted(self, sent: Iterable[DataFrame]) -> DataFrame:
+        parcels = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), sent)
+        return (
+            parcels.repartition(len(self.addresses), "address").sortWithinPartitions("shard").drop("address")
+        )
+
+
+def only(parcels: DataFrame, kind: str) -> DataFrame:
+    return parcels.select("address", "shard", kind)
+
+
+def _wrap(table: pa.Table) -> bytes:
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
+        stream.write_table(table)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def _deliveries(rows: Iterable[dict[Any, Any]]) -> Iterator[Delivery]:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    for _, shard in groupby(rows, key=lambda row: row.pop("shard")):
+        tables: dict[str, list[pa.Table]] = {}
+        for row in shard:
+            for kind, parcel in row.items():
+                if parcel is not None:
+                    tables.setdefault(kind, []).append(pa.ipc.open_stream(parcel, options=options).read_all())
+        if tables:
+            yield {kind: pa.concat_tables(tables.pop(kind)).combine_chunks() for kind in list(tables)}
