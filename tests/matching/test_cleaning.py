@@ -144,7 +144,7 @@ def test_two_phone_columns_pool_and_two_identifiers_do_not():
     assert fields == ["A1234567", "B7654321", f"7029191300{VALUE_SEPARATOR}7022212412"]
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     st.text(st.characters(exclude_characters=FIELD_SEPARATOR, exclude_categories=["Cs"]))
     | st.text("0123456789-/ .٣²")

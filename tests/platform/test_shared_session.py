@@ -12,7 +12,9 @@ CONF = Path(__file__).parents[2] / "conf"
 
 
 def session_state(spark):
-    return dict(spark.sql("SET").collect()), spark.sql("SHOW TABLES").collect()
+    # Delta itself keeps the version of its last commit among the settings.
+    settings = {name: value for name, value in spark.sql("SET").collect() if "lastCommitVersion" not in name}
+    return settings, spark.sql("SHOW TABLES").collect()
 
 
 def test_two_runs_at_once_disturb_neither_each_other_nor_the_session(spark, tmp_path):
