@@ -71,7 +71,7 @@ def memory_by_role(driver: psutil.Process) -> Iterator[tuple[str, int]]:
             with suppress(psutil.Error):
                 if child.name() == "java":
                     yield "jvm_mb", child.memory_info().rss >> 20
-                elif {"pyspark.daemon", "pyspark.worker"} & set(child.cmdline()):
+                elif {"policyfold.lake.daemon", "pyspark.daemon", "pyspark.worker"} & set(child.cmdline()):
                     yield "worker_mb", child.memory_info().rss >> 20
 
 

@@ -39,7 +39,8 @@ def fit(frame, config=None):
     )
     sample = Sample.of(table["cleaned"].combine_chunks().filter(drawn), shares)
     return table, learn_model(
-        Model(columns=columns, settings=settings, fillers=_fillers(table, layout)), sample
+        Model(columns=columns, settings=settings, learned_from=len(table), fillers=_fillers(table, layout)),
+        sample,
     )
 
 

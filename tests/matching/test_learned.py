@@ -178,3 +178,8 @@ def test_a_named_similarity_decides_what_is_a_slip(similarity, is_slip):
     table, model = fit(pd.DataFrame({"last": ["Whitlock", "Whitlockson"], "ssn": ""}), {"fields": fields})
     shares = model.scorer.account(model.records(whole(table["cleaned"])), 0, 1).shares
     assert (shares[model.layout.find("surname")].grade == "slip") == is_slip
+
+
+def test_a_model_is_outgrown_by_a_fourfold_store_but_not_while_the_store_is_small(learned):
+    assert [learned[0].is_outgrown(records) for records in (80_000, 80_001)] == [False, True]
+    assert not learned[0].replace(learned_from=16).is_outgrown(20_000)

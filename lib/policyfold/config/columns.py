@@ -1,5 +1,7 @@
 """Which of an input's columns are used, and how one record's values travel together."""
 
+from pydantic import Field
+
 from policyfold.config.settings import FieldSettings, Strict
 
 # A record travels as one string, because Spark's cost is per cell far more than per byte.
@@ -16,4 +18,4 @@ class Columns(Strict):
     id: str | None
     recency: str | None = None
     fields: dict[str, FieldSettings]
-    ignored: list[str] = []
+    ignored: list[str] = Field(default_factory=list)

@@ -12,22 +12,17 @@ _ROW_PACKAGES = (
     *(f"org/apache/spark/sql/execution/{name}" for name in ("vectorized", "arrow", "datasources/parquet")),
 )
 _ROW_CLASSES = (
-    *(
-        f"org/apache/spark/sql/catalyst/expressions/{name}"
-        for name in ("Generated", "Unsafe", "codegen/Unsafe")
-    ),
-    *(
-        f"org/apache/spark/sql/execution/{name}"
-        for name in ("Unsafe", "AggregatingAccumulator", "python/Batched")
-    ),
-    "org/apache/spark/sql/execution/datasources/FileFormatDataWriter",
-    "org/apache/spark/sql/delta/stats/DeltaTaskStatisticsTracker",
+    *("catalyst/expressions/Generated", "catalyst/expressions/Unsafe", "catalyst/expressions/codegen/Unsafe"),
+    *("execution/Unsafe", "execution/AggregatingAccumulator", "execution/python/Batched"),
+    *("execution/datasources/FileFormatDataWriter", "delta/stats/DeltaTaskStatisticsTracker"),
 )
 
 
 def java_options(folder: Path) -> str:
     """`folder` takes the JVM's own files."""
-    hot = [f"{package}/*.*" for package in _ROW_PACKAGES] + [f"{name}*.*" for name in _ROW_CLASSES]
+    hot = [f"{package}/*.*" for package in _ROW_PACKAGES] + [
+        f"org/apache/spark/sql/{name}*.*" for name in _ROW_CLASSES
+    ]
     directives = folder / "compiler.json"
     rules = [{"match": hot, "c2": {"Exclude": False}}, {"match": "*.*", "c2": {"Exclude": True}}]
     directives.write_text(json.dumps(rules))

@@ -18,14 +18,16 @@ from policyfold.matching.learned import LearnedScorer
 from policyfold.matching.profiles import Profiles
 from policyfold.matching.scorer import Scorer
 from policyfold.matching.weighted import WeightedScorer
-from policyfold.matching.weights import Weights
+from policyfold.matching.weights import SMALLEST_STORE, Weights
 
+_MOST_GROWTH = 4
 _MATCHING_SETTINGS = {"keys", "threshold", "min_shared_fields", "comparisons_per_record"}
 
 
 class Model(BaseModel):
     columns: Columns
     settings: Settings
+    learned_from: int = 0  # records
     keys: list[list[str]] = []  # the global pass's
     threshold: float | None = None  # from 0 to 1; None for the learned scorer's default
     weights: Weights | None = None  # None under the weighted scorer
@@ -69,6 +71,10 @@ class Model(BaseModel):
         ours, theirs = (side.model_dump(include=_MATCHING_SETTINGS) for side in (self.settings, settings))
         same_fields = list(self.columns.fields.items()) == list(columns.fields.items())
         return ours == theirs and same_fields and self.columns.recency == columns.recency
+
+    def is_outgrown(self, records: int) -> bool:
+        """In a much larger store, what was rare is common, and the stored odds would merge namesakes."""
+        return records > _MOST_GROWTH * max(self.learned_from, SMALLEST_STORE)
 
     def filler_counts(self) -> dict[str, int]:
         """How many values are ignored in each field."""

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+# A tiny store cannot show that Mary Johnson is a common name, so its odds are those of a store this large.
+SMALLEST_STORE = 5_000
 RIVALS = ("housemate", "twin", "namesake")
 # What the finer parts of an address showed. Every other facet is always in the first context.
 CONTEXTS = ("alone", "after a finer part differed", "after a finer part agreed")

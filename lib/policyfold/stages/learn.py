@@ -23,7 +23,10 @@ def learn(work: Workspace, cleaned: DataFrame, columns: Columns, settings: Setti
     with ThreadPoolExecutor(1) as pool:
         sample = pool.submit(_sample, cleaned, Shares.of(work.rows, layout))
         fillers = _crowded(_marks(cleaned, layout), layout) if mark_columns(layout) else []
-    return learn_model(Model(columns=columns, settings=settings, fillers=sorted(fillers)), sample.result())
+    return learn_model(
+        Model(columns=columns, settings=settings, learned_from=work.rows, fillers=sorted(fillers)),
+        sample.result(),
+    )
 
 
 def with_new_fillers(

@@ -37,6 +37,9 @@ def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scop
     if not model.matches(columns, settings):
         job.note("The matching configuration has changed, so every record was grouped again.")
         relearn = True
+    elif model.is_outgrown(changes.records):
+        job.note("The store has outgrown its model, so a new one was learned and every record grouped again.")
+        relearn = True
     if not (full or relearn or changes.count or intake.decisions != intake.applied):
         return None
     job.clock.start("clean")

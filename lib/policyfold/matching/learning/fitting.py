@@ -15,6 +15,7 @@ from policyfold.matching.weights import (
     FINER_AGREED,
     FINER_DIFFERED,
     RIVALS,
+    SMALLEST_STORE,
     GradeWeight,
     Rival,
     SlotWeights,
@@ -27,8 +28,6 @@ _PRIOR_SAME_PAIRS, _PRIOR_STRANGER_PAIRS, _PRIOR_RECORDS = 30, 300, 200
 _PRIOR_PARTNERS = {"same": 1.5, "housemate": 1.0}
 # Twins and namesakes, as shares of housemates. Unbounded, they would explain away one client's own errors.
 _RARE_RIVAL_SHARES = (0.015, 0.05)
-# A tiny store cannot show that Mary Johnson is a common name, so its odds are those of a store this large.
-_SMALLEST_STORE = 5_000
 
 Shares = tuple[dict[str, float], float]
 
@@ -98,7 +97,7 @@ def _as_sampled(stands_for: Floats) -> Floats:
 
 
 def _odds(evidence: Evidence, partners: float) -> float:
-    return _readable(partners / max(evidence.store_size, _SMALLEST_STORE))
+    return _readable(partners / max(evidence.store_size, SMALLEST_STORE))
 
 
 def _readable(number: float) -> float:
