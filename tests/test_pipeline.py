@@ -33,6 +33,7 @@ def test_a_refused_first_run_leaves_not_even_a_folder(spark, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_catalog_schema_holds_the_tables_from_night_to_night(spark):
     address, schema = "table:spark_catalog.order", "spark_catalog.`order`"
     policyfold.run(spark.createDataFrame(RECORDS, SCHEMA), address)
