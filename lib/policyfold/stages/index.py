@@ -41,7 +41,7 @@ def _linked(pairs: DataFrame, model: Model) -> DataFrame:
     return map_tables(pairs, judge, schema(pairs, "left_profile", "right_profile"))
 
 
-def index_hits(state: DataFrame, keys: DataFrame) -> DataFrame:
+def index_hits(state: DataFrame, keys: DataFrame | list[int]) -> DataFrame:
     """`key`, `leader_id`, `neighbourhood` and `right_profile` of the profiles that hold any of the `keys`."""
     index = state.select(
         "leader_id",
@@ -49,7 +49,11 @@ def index_hits(state: DataFrame, keys: DataFrame) -> DataFrame:
         sf.col("profile").alias("right_profile"),
         sf.explode("keys").alias("key"),
     )
-    hits = index.join(keys, "key", "left_semi")
+    hits = (
+        index.where(sf.col("key").isin(keys))
+        if isinstance(keys, list)
+        else index.join(keys, "key", "left_semi")
+    )
     # As in the global pass, an oversized block is not compared in full.
     block = Window.partitionBy("key")
     kept = (sf.count("*").over(block) <= MAX_KEY_BLOCK) | (

@@ -35,6 +35,6 @@ class Workspace:
         return written, totals(written, **metrics)
 
 
-def totals(frame: DataFrame, **metrics: Column) -> dict[str, int]:
+def totals(frame: DataFrame, /, **metrics: Column) -> dict[str, int]:
     row = frame.agg(*(metric.alias(name) for name, metric in metrics.items())).collect()[0]
     return {name: int(row[name] or 0) for name in metrics}

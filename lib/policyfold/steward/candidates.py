@@ -7,11 +7,10 @@ from functools import partial
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from policyfold.clustering.global_pass import link_packed
-from policyfold.lake.overrides import text_rows
 from policyfold.lake.session import parallelism
 from policyfold.matching.arrays import Strings, whole
 from policyfold.matching.keys import key_lists
@@ -71,8 +70,7 @@ def _links(snapshot: Snapshot, ids: Strings, asked: Strings) -> pd.DataFrame:
     keys = key_lists(profiles, model.global_keys).to_pylist()
     left = pd.DataFrame({"record_id": ids.to_pylist(), "profile": profiles.pack().to_pylist(), "key": keys})
     left = left.explode("key").dropna().astype({"key": "int64"})
-    wanted = text_rows(snapshot.out.spark, ["key"], [[str(key)] for key in set(left["key"])])
-    hits = index_hits(snapshot.read("state_records"), F.broadcast(wanted.selectExpr("bigint(key) AS key")))
+    hits = index_hits(snapshot.read("state_records"), sorted(set(left["key"].tolist())))
     pairs = left.merge(fetch(hits).astype({"key": "int64"}), on="key")
     pairs = pairs.drop_duplicates(["record_id", "leader_id"])
     if pairs.empty:
@@ -83,9 +81,19 @@ def _links(snapshot: Snapshot, ids: Strings, asked: Strings) -> pd.DataFrame:
 def _members_of_linked(snapshot: Snapshot, links: pd.DataFrame) -> pa.Table:
     if links.empty:
         return _EVIDENCE.empty_table()
-    led = snapshot.read("membership").where(among("leader_id", set(links["leader_id"])))
-    groups = links.merge(fetch(led.select("leader_id", "group_id").distinct()), on="leader_id")
-    members = snapshot.members(set(groups["group_id"]), neighbourhoods=set(links["neighbourhood"]))
+    # A group never reaches beyond its neighbourhood, so one query finds the groups and their members.
+    state = snapshot.read("state_records").where(among("neighbourhood", set(links["neighbourhood"])))
+    placed = snapshot.read("membership").join(
+        F.broadcast(state.select("record_id", "cleaned")), "record_id", "inner"
+    )
+    group = Window.partitionBy("group_id")
+    is_linked = among("leader_id", set(links["leader_id"]))
+    placed = placed.withColumn("linked", F.collect_set(F.when(is_linked, F.col("leader_id"))).over(group))
+    members = fetch(
+        first_members(placed.where("size(linked) > 0"), MOST_MEMBERS).select("group_id", "cleaned", "linked")
+    )
+    led = members.drop_duplicates("group_id").explode("linked").rename(columns={"linked": "leader_id"})
+    groups = links.merge(led[["leader_id", "group_id"]], on="leader_id")
     candidates = groups[["record_id", "group_id"]].drop_duplicates()
     evidence = candidates.merge(members[["group_id", "cleaned"]], on="group_id")
     return pa.Table.from_pandas(evidence, _EVIDENCE, preserve_index=False)

@@ -52,6 +52,8 @@ def match(source: Input, against: Address, output: Address | None = None, config
         if destination is not None:
             check_destination(destination, snapshot.out)
         model, stored = pool.submit(lambda: snapshot.model), snapshot.run.configured.settings
+        for table in ("state_records", "membership"):
+            pool.submit(snapshot.read, table)
         settings = stored.model_copy(update={"id": None}) if config is None else load_settings(config)
         asked = read_asked(snapshot, source, settings)
         few = asked.few(FEW)

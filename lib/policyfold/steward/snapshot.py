@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -24,9 +24,13 @@ MOST_MEMBERS = 1000
 class Snapshot:
     out: Location
     run: Run
+    _tables: dict[str, DataFrame] = field(default_factory=dict)
 
     def read(self, table: str) -> DataFrame:
-        return self.out.read(table, self.run.versions[table])
+        if table not in self._tables:
+            self._tables[table] = self.out.read(table, self.run.versions[table])
+        # A fresh alias for each column, so that two reads of one table can be joined.
+        return self._tables[table].toDF(*self._tables[table].columns)
 
     @cached_property
     def model(self) -> Model:
