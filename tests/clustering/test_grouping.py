@@ -148,7 +148,9 @@ def test_ten_noisy_addresses_give_ten_clusters():
 )
 def test_a_thousand_noisy_addresses(similarity, least):
     texts, truth = swapped_addresses(1_000, 5, 3)
-    assert pairwise(truth, grouped_texts(texts, similarity)).f1 >= least
+    f1 = pairwise(truth, grouped_texts(texts, similarity)).f1
+    print(f"F1 {f1:.4f} with {similarity or 'the default similarity'}")
+    assert f1 >= least
 
 
 def test_texts_that_differ_in_a_number_stay_apart_and_abbreviations_do_not():
