@@ -42,7 +42,10 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 @pytest.fixture(scope="session")
 def spark(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
     connect, ansi = pytestconfig.getoption("connect"), pytestconfig.getoption("ansi")
-    with _connect_session(tmp_path_factory.mktemp("connect")) if connect else spark_session() as session:
+    started = (
+        _connect_session(tmp_path_factory.mktemp("connect")) if connect else spark_session(is_brief=True)
+    )
+    with started as session:
         if ansi:
             session.conf.set("spark.sql.ansi.enabled", str(ansi == "on").lower())
         yield session
@@ -69,7 +72,7 @@ def _start_server(folder: Path, port: int) -> subprocess.Popen[bytes]:
     from policyfold.lake.jars import launch_environment, spark_submit
     from policyfold.lake.local import local_settings
 
-    settings = local_settings(folder) | {
+    settings = local_settings(folder, is_brief=True) | {
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": str(port),
         "spark.default.parallelism": "2",

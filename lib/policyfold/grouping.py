@@ -57,7 +57,7 @@ def group(df: DataFrame, config: Config = None, scratch: Address | None = None) 
             grouped = group_records(job, scope)
             named = assign_ids(job, intake, scope, grouped)
             membership = results.cut(membership_rows(job, grouped, named), "membership")
-            groups = results.cut(named.groups.select(*GROUP_COLUMNS), "groups")
+            groups = results.cut(named.rows.select(*GROUP_COLUMNS), "groups")
         finally:
             personal.drop()
         return Grouping(membership, groups, until_closed.pop_all().close)

@@ -35,7 +35,7 @@ def run(
     """
     settings, clock = load_settings(config), Clock(on_stage)
     clock.start("start")
-    with opened(output, getattr(source, "sparkSession", None)) as out, attempt(out) as this:
+    with opened(output, source) as out, attempt(out) as this:
         clock.start("read")
         records = read_source(out.spark, source, settings, changes=changes)
         if this.base:

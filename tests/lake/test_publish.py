@@ -25,14 +25,16 @@ FIRST = {
     ("membership", "replace"): "('a', 1L, 1L), ('b', 2L, 1L) AS t(record_id, group_id, run_id)",
     ("history", "append"): "(1L, 1L), (1L, 2L) AS t(run_id, group_id)",
 }
+GROUPS = """(1L, 2L, 2L, false, false), (2L, NULL, 2L, false, true), (3L, 1L, 2L, true, false)
+    AS t(group_id, size, run_id, added, removed)"""
 SECOND = {
-    ("groups", "retire"): "(2L) AS t(group_id)",
+    ("groups", "amend"): GROUPS,
     ("membership", "merge"): "('b', 1L, 2L, false), ('c', 3L, 2L, false) "
     "AS t(record_id, group_id, run_id, removed)",
-    ("groups", "merge"): "(1L, 2L, 2L, false), (3L, 1L, 2L, false) AS t(group_id, size, run_id, removed)",
+    ("groups", "insert"): GROUPS,
     ("history", "append"): "(2L, 2L), (2L, 3L) AS t(run_id, group_id)",
 }
-COMMITS = ["claim", "history", "groups", "membership", "retire", "complete"]
+COMMITS = ["claim", "history", "groups", "membership", "amend", "complete"]
 
 
 class Killed(BaseException):
@@ -53,7 +55,7 @@ class Interrupted(Folder):
         self.hook(commit, "after")
 
     def execute(self, statement):
-        commit = re.search(r"/(\w+)`", statement)[1] if "INSERT" in statement else "retire"
+        commit = re.search(r"/(\w+)`", statement)[1] if "INSERT" in statement else "amend"
         self.hook(commit, "before")
         super().execute(statement)
         self.hook(commit, "after")
@@ -71,7 +73,7 @@ def stage(this, tables):
     plan = []
     for (table, action), values in tables.items():
         staged = this.scratch.cut(this.out.spark.sql(f"SELECT * FROM VALUES {values}"), f"{table}_{action}")
-        columns = [name for name in staged.columns if name != "removed"]
+        columns = [name for name in staged.columns if name not in ("added", "removed")]
         plan.append(Write(table=table, action=action, staged=f"{table}_{action}", columns=columns))
     return Run(run_id=this.run_id, mode="full", started_at=datetime.now(UTC), configuration="{}", plan=plan)
 
@@ -139,7 +141,7 @@ def test_a_night_survives_a_kill_before_and_after_each_commit(spark, out):
 
 
 def test_a_first_run_survives_a_kill_before_and_after_each_commit(spark, tmp_path):
-    kill_at_every_commit(spark, tmp_path, FIRST, [commit for commit in COMMITS if commit != "retire"])
+    kill_at_every_commit(spark, tmp_path, FIRST, [commit for commit in COMMITS if commit != "amend"])
     assert group_ids(tmp_path) == {"a": 1, "b": 2}
     assert versions(tmp_path) == {"groups": 0, "membership": 0, "history": 0, "runs": 1}
     assert not (tmp_path / "_scratch").exists()
@@ -168,7 +170,7 @@ def test_a_run_that_wakes_after_others_have_finished_its_work_changes_nothing(sp
             publish(Folder(spark, str(out)), later)
             seen.update(versions(out))
 
-    plan = {key: values for key, values in SECOND.items() if key[1] == "merge"}
+    plan = {key: values for key, values in SECOND.items() if key[1] in ("insert", "merge")}
     assert publish(Interrupted(spark, out, sleep), plan).status == "completed"
     assert group_ids(out) == {"a": 1, "b": 1}
     assert versions(out) == seen

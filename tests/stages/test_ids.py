@@ -27,12 +27,12 @@ def test_ids_are_inherited_alike_in_one_task_and_in_many(spark, tmp_path):
 @pytest.mark.parametrize(
     ("second", "broken"),
     [
-        ("'a', 'a', true, 'a', 2, 1.0", "exactly one group"),
-        ("'b', 'a', true, 'b', 2, 1.0", "exactly one centroid"),
+        ("'a', 'a', true, 'a', 2, 1.0, NULL", "exactly one group"),
+        ("'b', 'a', true, 'b', 2, 1.0, NULL", "exactly one centroid"),
     ],
 )
 def test_a_grouping_that_breaks_an_invariant_is_not_published(spark, second, broken):
-    columns = "t(record_id, first_id, is_centroid, centroid_id, size, score)"
-    grouped = spark.sql(f"SELECT * FROM VALUES ('a', 'a', true, 'a', 2, 1.0), ({second}) AS {columns}")
+    columns = "t(record_id, first_id, is_centroid, centroid_id, size, score, doubt)"
+    grouped = spark.sql(f"SELECT * FROM VALUES ('a', 'a', true, 'a', 2, 1.0, NULL), ({second}) AS {columns}")
     with pytest.raises(PolicyfoldError, match=broken):
         check_grouping(spark.sql("SELECT * FROM VALUES ('a'), ('b') AS t(record_id)"), grouped)

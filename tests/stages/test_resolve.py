@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from in_memory import fit, generated
 from policyfold.clustering.overrides import Overrides
 from policyfold.clustering.whole_store import group_table
+from policyfold.matching import blocks
 from policyfold.stages.clean import clean
 from policyfold.stages.learn import learn
 from policyfold.stages.neighbourhoods import neighbourhoods
@@ -28,14 +29,17 @@ def cut(spark, tmp_path):
     return write_and_read
 
 
-def test_many_tasks_give_what_one_table_in_memory_gives(spark, cut):
+@pytest.mark.parametrize("most_parcels", [128, 2], ids=["direct", "relayed"])
+def test_many_tasks_give_what_one_table_in_memory_gives(spark, cut, monkeypatch, most_parcels):
+    monkeypatch.setattr(blocks, "CROWDED_SIZE", 5)
     policies = generated(4_000, 9)[0]
     table, model = fit(policies)
+    assert model.crowded_blocks
     ids = policies["policy_id"]
     overrides = Overrides(same=((ids[0], ids[1]),), different=((ids[2], ids[3]),))
     expected = group_table(table, model, overrides).to_pandas()
 
-    work = Workspace(spark, cut, slots=3, rows=len(table), one_task_rows=0)
+    work = Workspace(spark, cut, slots=3, rows=len(table), one_task_rows=0, most_parcels=most_parcels)
     typed = table.select(["record_id", "typed"]).to_pandas().sample(frac=1, random_state=0)
     cleaned = cut(clean(spark.createDataFrame(typed).repartition(2), model.layout), "cleaned")
     assert learn(work, cleaned, model.columns, model.settings).model_dump() == model.model_dump()
@@ -67,3 +71,12 @@ def test_contraction_over_many_tasks_agrees_with_scipy(spark, cut):
     )[1]
     smallest = pd.Series(nodes, nodes).groupby(labels).transform("min")
     assert placed.to_dict() == smallest[np.union1d(left, right)].to_dict()
+
+
+def test_a_component_too_large_for_one_task_loses_its_weakest_links_and_they_are_counted(spark, cut):
+    strengths = [9.0, np.inf, 9.0, 1.0, 9.0, 9.0, 9.0]
+    chain = pd.DataFrame({"left": range(7), "right": range(1, 8), "strength": strengths})
+    work = Workspace(spark, cut, slots=1, rows=8, one_task_links=4)
+    placed, counts = neighbourhoods(work, spark.createDataFrame(chain), len(chain))
+    assert [row.neighbourhood for row in sorted(placed.collect())] == [0] * 4 + [4] * 4
+    assert counts == {"cut_links": 1}

@@ -7,7 +7,7 @@ from policyfold.clustering.leader import leader_pass
 from policyfold.clustering.overrides import Overrides
 from policyfold.clustering.units import Units, id_ranks, nodes_of
 from policyfold.matching.arrays import Ints, Strings, hash_strings, mix, rank_within, whole
-from policyfold.matching.blocks import first_blocks, lengthened_blocks
+from policyfold.matching.blocks import dealt_blocks, sent_blocks
 from policyfold.matching.keys import key_lists
 from policyfold.matching.model import Model
 
@@ -16,7 +16,7 @@ _MAX_BLOCK = 48  # a block whose key cannot be lengthened is dealt in parts; the
 
 def block_of(cleaned: Strings, model: Model) -> Ints:
     """Records that `block_pass` must see together. One with no usable key meets only its copies."""
-    return first_blocks(model.records(cleaned), model.block_rules, hash_strings(cleaned))[0]
+    return sent_blocks(model.records(cleaned), model.block_rules, model.crowded_blocks, hash_strings(cleaned))
 
 
 def block_pass(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
@@ -26,7 +26,7 @@ def block_pass(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
     records, apart = model.records(cleaned), overrides.names(ids)
     node = nodes_of(ids, cleaned, records, model.scorer, apart)
     units = Units.of(node, id_ranks(ids), records)
-    block = lengthened_blocks(units.profiles, model.block_rules, units.node)
+    block = dealt_blocks(units.profiles, model.block_rules, model.crowded_blocks, units.node)
     block = np.where(apart[units.record], units.node, mix(block + rank_within(block) // _MAX_BLOCK))
     dealt = leader_pass(units.profiles, block, units.copies, model.scorer)
     leaders, group = np.unique(dealt.centroid, return_inverse=True)

@@ -70,7 +70,7 @@ def _strongest_links(left: Ints, right: Ints, strength: Floats, nodes: Ints, lim
 
     kept = np.zeros(len(left), np.int64)
     order = np.lexsort((mix(nodes[left] - mix(nodes[right])), -strength))
-    for link, one, other in zip(order.tolist(), left[order].tolist(), right[order].tolist(), strict=True):
+    for link, one, other in zip(order.data, left[order].data, right[order].data, strict=True):
         one, other = root(one), root(other)
         if one != other and (size[one] + size[other] <= limit or strength[link] == NEVER_CUT):
             if size[one] < size[other]:

@@ -1,6 +1,10 @@
 """The options of a local Spark's JVM."""
 
 import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 # The code that runs once for each row. The optimising compiler pays for itself there, while on Spark's
@@ -16,17 +20,50 @@ _ROW_CLASSES = (
     *("execution/Unsafe", "execution/AggregatingAccumulator", "execution/python/Batched"),
     *("execution/datasources/FileFormatDataWriter", "delta/stats/DeltaTaskStatisticsTracker"),
 )
+_MIB = 2**20
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_YOUNG_MIB_PER_CORE = 512
 
 
-def java_options(folder: Path) -> str:
-    """`folder` takes the JVM's own files."""
-    hot = [f"{package}/*.*" for package in _ROW_PACKAGES] + [
-        f"org/apache/spark/sql/{name}*.*" for name in _ROW_CLASSES
-    ]
-    directives = folder / "compiler.json"
+def heap_mib() -> int:
+    """Half the memory, since the Python workers need the rest; below 32 GB, where pointers double."""
+    limits = []
+    with suppress(AttributeError, ValueError):  # Windows has no sysconf.
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for path in _CGROUP_LIMITS:
+        with suppress(OSError, ValueError):  # Absent, or "max".
+            limits.append(int(Path(path).read_text()))
+    return max(512, min(min(limits, default=8192 * _MIB) // _MIB // 2, 31 * 1024))
+
+
+def java_options(folder: Path, *, is_brief: bool) -> str:
+    """`folder` takes the JVM's own files. A brief job ends before any optimising compiler would pay."""
+    compiler = "-XX:TieredStopAtLevel=1" if is_brief else _row_code_only(folder / "compiler.json")
+    return " ".join(
+        [
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:-BytecodeVerificationRemote",  # The only classes are Spark's and Delta's, some 20,000.
+            *_memory_options(),
+            compiler,
+            "-XX:ReservedCodeCacheSize=400m",
+            "-XX:-UsePerfData",
+            f'"-Djava.io.tmpdir={folder.as_posix()}"',
+        ]
+    )
+
+
+def _memory_options() -> Iterator[str]:
+    """Rows die young, so a small young generation is reused where a growing one would touch new pages."""
+    young = min(_YOUNG_MIB_PER_CORE * (os.cpu_count() or 1), heap_mib() // 4)
+    yield from ("-XX:+UseParallelGC", f"-Xmn{young}m", f"-Xms{3 * young}m")
+    yield "-XX:MetaspaceSize=512m"  # Loading Spark's classes would set off several full collections.
+    if sys.platform == "linux":
+        yield "-XX:+UseTransparentHugePages"
+
+
+def _row_code_only(directives: Path) -> str:
+    hot = [f"{package}/*.*" for package in _ROW_PACKAGES]
+    hot += [f"org/apache/spark/sql/{name}*.*" for name in _ROW_CLASSES]
     rules = [{"match": hot, "c2": {"Exclude": False}}, {"match": "*.*", "c2": {"Exclude": True}}]
     directives.write_text(json.dumps(rules))
-    return (
-        "-XX:+UseParallelGC -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions "
-        f'"-XX:CompilerDirectivesFile={directives.as_posix()}" "-Djava.io.tmpdir={folder.as_posix()}"'
-    )
+    return f'"-XX:CompilerDirectivesFile={directives.as_posix()}"'

@@ -15,17 +15,15 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from policyfold.lake.jars import delta_jars, failed_start, launch_environment, require_java, spark_home
-from policyfold.lake.jvm import java_options
+from policyfold.lake.jvm import heap_mib, java_options
 
-_MIB = 2**20
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
 # pyspark 4 logs a failed query, values and all, before it raises.
 _QUERY_LOGGERS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
 
 @contextmanager
-def local_session() -> Iterator[SparkSession]:
+def local_session(*, is_brief: bool) -> Iterator[SparkSession]:
     require_java()
     with ExitStack() as stack:
         folder = Path(
@@ -33,7 +31,7 @@ def local_session() -> Iterator[SparkSession]:
         )
         stack.callback(_end_jvm)
         with _environment(launch_environment()):
-            spark = _start(local_settings(folder), folder / "jvm.log")
+            spark = _start(local_settings(folder, is_brief=is_brief), folder / "jvm.log")
         stack.callback(_stop, spark)
         stack.enter_context(_quiet_query_loggers())
         try:
@@ -43,18 +41,18 @@ def local_session() -> Iterator[SparkSession]:
             raise Py4JError(str(error)).with_traceback(error.__traceback__) from None
 
 
-def local_settings(folder: Path) -> dict[str, str]:
+def local_settings(folder: Path, *, is_brief: bool) -> dict[str, str]:
     """The settings of a local Spark that keeps its own files in `folder`."""
     # Spark's jars go first, so that its versions of shared libraries win over those that Delta brings.
     class_path = os.pathsep.join(str(jars / "*") for jars in (spark_home() / "jars", delta_jars()))
     return {
         "spark.app.name": "policyfold",
         "spark.master": "local[*]",  # The JVM's count of cores respects cgroup limits.
-        "spark.driver.memory": f"{_heap_mib()}m",
+        "spark.driver.memory": f"{heap_mib()}m",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraClassPath": class_path,
-        "spark.driver.extraJavaOptions": java_options(folder),
+        "spark.driver.extraJavaOptions": java_options(folder, is_brief=is_brief),
         "spark.local.dir": str(folder),
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.log.level": "OFF",
@@ -67,6 +65,9 @@ def local_settings(folder: Path) -> dict[str, str]:
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "8",
         # Nearly every value that a run writes is unique, so a dictionary would be built only to be dropped.
         "spark.hadoop.parquet.enable.dictionary": "false",
+        # A MERGE would sort a whole table twice: to join it, and to part its rows from their change feed.
+        "spark.sql.join.preferSortMergeJoin": "false",
+        "spark.sql.maxConcurrentOutputFileWriters": "4",
         "spark.python.daemon.module": "policyfold.lake.daemon",
         "spark.sql.codegen.cache.maxEntries": "2000",
         "spark.sql.artifact.isolation.enabled": "false",
@@ -78,18 +79,10 @@ def local_settings(folder: Path) -> dict[str, str]:
         # Otherwise every Column call walks the Python stack and makes several trips to the JVM.
         "spark.python.sql.dataFrameDebugging.enabled": "false",
         **{f"spark.executorEnv.{pool}": "1" for pool in _THREAD_POOLS},
+        # glibc would hand each large array back to the system, and fault its pages in again for the next.
+        **{f"spark.executorEnv.MALLOC_{limit}_THRESHOLD_": str(2**29) for limit in ("MMAP", "TRIM")},
+        "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
     }
-
-
-def _heap_mib() -> int:
-    """Half the memory, since the Python workers need the rest; below 32 GB, where pointers double."""
-    limits = []
-    with suppress(AttributeError, ValueError):  # Windows has no sysconf.
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    for path in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # Absent, or "max".
-            limits.append(int(Path(path).read_text()))
-    return max(512, min(min(limits, default=8192 * _MIB) // _MIB // 2, 31 * 1024))
 
 
 def _start(settings: Mapping[str, str], log: Path) -> SparkSession:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import accumulate
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
@@ -13,6 +15,7 @@ from policyfold.lake.location import Location
 from policyfold.lake.session import spark_session
 
 Address = str | os.PathLike[str]
+_BRIEF_BYTES = 24 * 2**20
 
 
 def open_location(spark: SparkSession, address: Address) -> Location:
@@ -25,13 +28,15 @@ def open_location(spark: SparkSession, address: Address) -> Location:
 
 
 @contextmanager
-def opened(address: Address, spark: SparkSession | None = None) -> Iterator[Location]:
-    """A location in the given session, or else the active one, or else one that ends with the block."""
-    if spark is not None:
+def opened(address: Address, source: object = None) -> Iterator[Location]:
+    """A location in the session of the DataFrame `source`, or else in the active one, or else in one
+    that ends with the block."""
+    if spark := getattr(source, "sparkSession", None):
         yield open_location(spark, address)
         return
     is_borrowed = SparkSession.getActiveSession() is not None
-    with spark_session() as session:
+    paths = [Path(address, "membership"), *([Path(source)] if isinstance(source, str | os.PathLike) else [])]
+    with spark_session(is_brief=all(map(_is_small, paths))) as session:
         location = open_location(session, address)
         if isinstance(location, Catalog) and not is_borrowed and not location.is_persistent():
             raise RefusedError(
@@ -39,3 +44,13 @@ def opened(address: Address, spark: SparkSession | None = None) -> Iterator[Loca
                 "Use a folder, or a session with a persistent catalog."
             )
         yield location
+
+
+def _is_small(path: Path) -> bool:
+    """What lies in a catalog or behind a URI is taken to be large."""
+    if ":" in str(path).removeprefix(path.drive):
+        return False
+    with suppress(OSError):
+        files = path.rglob("*") if path.is_dir() else [path]
+        return all(total <= _BRIEF_BYTES for total in accumulate(file.stat().st_size for file in files))
+    return True

@@ -9,7 +9,7 @@ from policyfold.config.columns import Columns
 from policyfold.config.settings import Settings, Strict
 from policyfold.lake.tables import FORMAT_VERSION
 
-Action = Literal["replace", "append", "merge", "retire"]
+Action = Literal["replace", "append", "insert", "amend", "merge"]
 RunMode = Literal["first", "full", "incremental", "unchanged"]
 
 SCHEMA = """
@@ -24,8 +24,9 @@ SCHEMA = """
 class Write(Strict):
     """One commit of a run, which is safe to repeat. Its rows wait in the run's scratch, as `staged`.
 
-    `merge` inserts or updates by the table's key, and deletes where the column `removed` is true;
-    `retire` deletes every key. The values of the columns `packed` wait together, in `golden`.
+    `insert` appends the rows that are flagged `added`. `amend` updates the others by the table's key, or
+    deletes them if they are flagged `removed`. `merge` does both in one commit, for which Delta has to
+    shuffle the whole table. The values of the columns `packed` wait together, in `golden`.
     """
 
     table: str

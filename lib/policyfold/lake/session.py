@@ -24,8 +24,8 @@ def require_spark() -> None:
 
 
 @contextmanager
-def spark_session() -> Iterator[SparkSession]:
-    """The active session, untouched; or else one that lasts as long as the block."""
+def spark_session(*, is_brief: bool = False) -> Iterator[SparkSession]:
+    """The active session, untouched; or else one that lasts as long as the block, tuned to the job's size."""
     require_spark()
     from pyspark.sql import SparkSession
 
@@ -37,7 +37,7 @@ def spark_session() -> Iterator[SparkSession]:
         # Whoever launched the process owns this session, and it ends with the process.
         yield SparkSession.builder.getOrCreate()
     else:
-        with local_session() as spark:
+        with local_session(is_brief=is_brief) as spark:
             yield spark
 
 

@@ -1,16 +1,19 @@
 """The block pass's blocks: SSN prefix, or name soundex where there is no SSN."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from policyfold.matching.arrays import Ints, mix, renumber
+from policyfold.matching.arrays import Flags, Ints, mix, renumber
 from policyfold.matching.keys import Key, Part, first_key, parse_key
 from policyfold.matching.layout import Layout
 from policyfold.matching.profiles import Profiles
 
 # A record is compared with every centroid of its block, so a larger block has its key lengthened.
 TARGET_SIZE = 6
+# A block of this many records is lengthened before it is sent to a task. A sample must show a few of them.
+CROWDED_SIZE, _LEAST_SAMPLED = 20_000, 4
 _SSN_LADDER = ("prefix({}, 6)", "prefix({}, 7)", "prefix({}, 8)", "{}")
 _LADDER_FACETS = ("birth_date", "postcode", "street", "given_name", "surname", "organization", "text")
 
@@ -44,23 +47,48 @@ def block_rules(layout: Layout, keys: list[list[str]] | None) -> list[BlockRule]
     return [rule for rule in rules if rule.key]
 
 
-def first_blocks(records: Profiles, rules: list[BlockRule], otherwise: Ints) -> tuple[Ints, Ints]:
-    """Each record's block before any lengthening, and its rule: -1, in block `otherwise`, if none fits."""
-    block, used = otherwise.copy(), np.full(len(records), -1)
-    for number, rule in reversed(list(enumerate(rules))):
+def sent_blocks(records: Profiles, rules: list[BlockRule], crowded: list[int], otherwise: Ints) -> Ints:
+    """Blocks that go whole to one task: only the `crowded` ones are lengthened."""
+    return _blocks(records, rules, otherwise, lambda block: np.isin(block, crowded))
+
+
+def dealt_blocks(records: Profiles, rules: list[BlockRule], crowded: list[int], otherwise: Ints) -> Ints:
+    """The blocks in which cards are dealt, from records that make up whole `sent_blocks`."""
+    return _blocks(
+        records, rules, otherwise, lambda block: (_sizes(block) > TARGET_SIZE) | np.isin(block, crowded)
+    )
+
+
+def crowded_blocks(sample: Profiles, rules: list[BlockRule], share: float) -> list[int]:
+    """From a `share` of the store's distinct records, drawn one by one."""
+    found: set[int] = set()
+
+    def is_crowded(block: Ints) -> Flags:
+        crowded = _sizes(block) >= max(CROWDED_SIZE * share, _LEAST_SAMPLED)
+        found.update(block[crowded].tolist())
+        return crowded
+
+    _blocks(sample, rules, np.arange(len(sample)), is_crowded)
+    return sorted(found)
+
+
+def _blocks(
+    records: Profiles, rules: list[BlockRule], otherwise: Ints, is_too_large: Callable[[Ints], Flags]
+) -> Ints:
+    """A record that fits no rule is in block `otherwise`."""
+    block, waiting = otherwise.copy(), np.ones(len(records), bool)
+    for rule in rules:
         key = first_key(records, rule.key)
-        block[key != 0], used[key != 0] = key[key != 0], number
-    return block, used
-
-
-def lengthened_blocks(records: Profiles, rules: list[BlockRule], otherwise: Ints) -> Ints:
-    block, used = first_blocks(records, rules, otherwise)
-    for number, rule in enumerate(rules):
-        rows = np.flatnonzero(used == number)
+        rows = np.flatnonzero(waiting & (key != 0))
+        block[rows], waiting[rows] = key[rows], False
         for part in rule.ladder:
-            labels = renumber(block[rows])
-            rows = rows[np.bincount(labels)[labels] > TARGET_SIZE]
+            rows = rows[is_too_large(block[rows])]
             if not len(rows):
                 break
             block[rows] = mix(block[rows] + part.first(records)[rows])
     return block
+
+
+def _sizes(block: Ints) -> Ints:
+    labels = renumber(block)
+    return np.bincount(labels)[labels]

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from policyfold.matching.arrays import Flags, Ints, Strings
+from policyfold.matching.arrays import Flags, Ints, Strings, mix
 from policyfold.matching.similarity import Measure
 from policyfold.matching.vocabulary import Vocabulary
 
 _SLIP_SIMILARITY = 0.85
+_GRADE_BITS = 5
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,26 @@ class Facet:
         if self.partial:
             graded[values.feature(self.partial)[left]] = self.grade_number("partial")
         if len(unequal):
-            earned = self.grader(values, left[unequal], right[unequal])
-            numbers = [self.grade_number(name) for name in earned]
-            graded[unequal] = np.select(list(earned.values()), numbers, len(self.grades) - 1)
+            graded[unequal] = self._recalled(values, left[unequal], right[unequal])
         return graded
+
+    def _recalled(self, values: Vocabulary, left: Ints, right: Ints) -> Ints:
+        """The same two values meet again and again, so the last pair graded at each place is remembered."""
+        turned = values.hashes[left] > values.hashes[right]
+        left, right = np.where(turned, right, left), np.where(turned, left, right)
+        memory, pair = values.feature(_blank_memory, self), left * len(values) + right
+        place = mix(pair) & len(memory) - 1
+        entries = memory[place]
+        if len(new := np.flatnonzero(entries >> _GRADE_BITS != pair)):
+            earned = self.grader(values, left[new], right[new])
+            numbers = [self.grade_number(name) for name in earned]
+            grades = np.select(list(earned.values()), numbers, len(self.grades) - 1)
+            memory[place[new]] = entries[new] = pair[new] << _GRADE_BITS | grades
+        return entries & (1 << _GRADE_BITS) - 1
+
+
+def _blank_memory(values: Vocabulary, _: Facet) -> Ints:
+    return np.zeros(1 << min(len(values).bit_length() + 3, 18), np.int64)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Model(BaseModel):
     threshold: float | None = None  # from 0 to 1; None for the learned scorer's default
     weights: Weights | None = None  # None under the weighted scorer
     fillers: list[int] = []  # marks, sorted
+    crowded_blocks: list[int] = []  # too large for one task
 
     def __getstate__(self) -> dict[str, Any]:
         # What is cached below is rebuilt on each worker.

@@ -8,13 +8,14 @@ from pyspark.sql import functions as F
 from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.config.errors import PolicyfoldError, RefusedError
 from policyfold.lake.checks import refuse_repeated_ids, watch
+from policyfold.lake.joins import hinted
 from policyfold.lake.run import Run
 from policyfold.lake.session import parallelism
 from policyfold.lake.sources import Source
 from policyfold.lake.state import fingerprint
 from policyfold.matching.layout import Layout
 from policyfold.stages.clean import clean
-from policyfold.stages.job import Job, hinted
+from policyfold.stages.job import Job
 
 # A hash join cannot spill, so this bounds the memory of the join that finds the changes.
 ROWS_PER_JOIN_TASK = 1_000_000
@@ -56,7 +57,7 @@ def take_all(job: Job, source: Source) -> Changes:
     records, verdict = watch(source, job.scratch)
     cleaned = job.scratch.cut(clean(records, Layout.of(source.columns)), "input")
     seen = verdict()
-    refuse_repeated_ids(cleaned)
+    refuse_repeated_ids(cleaned, job.work(seen.records).tasks)
     return Changes(cleaned, seen.records, seen.filled, added=seen.records)
 
 
@@ -72,7 +73,7 @@ def compare_snapshot(job: Job, base: Run, source: Source) -> Changes:
     added, edited, deleted, distinct = _tally(rows)
     # A repeated id shows in one of these two sums, which spares a second pass over a sound input.
     if distinct != added + edited + deleted or seen.records != base.counts["records"] + added - deleted:
-        refuse_repeated_ids(source.records)
+        refuse_repeated_ids(source.records, tasks)
         raise PolicyfoldError(f"`state_records` in {job.out.address} is not as run {base.run_id} left it.")
     return Changes(rows, seen.records, seen.filled, added, edited, deleted)
 

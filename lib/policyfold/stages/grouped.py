@@ -22,6 +22,7 @@ class Grouped:
 
     records: DataFrame
     groups: int
+    doubts: int
     counts: dict[str, int]
 
 
@@ -30,11 +31,14 @@ def group_records(job: Job, scope: Scope) -> Grouped:
     resolution = resolve(job.work(scope.rows), scope.cleaned, scope.model, overrides, job.clock.start)
     stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
     records = job.scratch.cut(resolution.records.withColumns(stamps), STAGED)
-    return Grouped(records, check_grouping(scope.cleaned, records), resolution.counts(records))
+    return Grouped(records, *check_grouping(scope.cleaned, records), resolution.counts(records))
 
 
-def check_grouping(given: DataFrame, grouped: DataFrame) -> int:
-    """The number of groups, if the invariants hold. Sets are compared by checksum, to avoid a shuffle."""
+def check_grouping(given: DataFrame, grouped: DataFrame) -> tuple[int, int]:
+    """The numbers of groups and of doubtful cases, if the invariants hold.
+
+    Sets are compared by checksum, to avoid a shuffle.
+    """
     before = given.selectExpr("count(1) AS given", "bit_xor(xxhash64(record_id)) AS given_ids")
     after = grouped.selectExpr(
         "count(1) AS records",
@@ -46,6 +50,7 @@ def check_grouping(given: DataFrame, grouped: DataFrame) -> int:
         "coalesce(sum(if(is_centroid, size, 0)), 0) AS sizes",
         "count_if(is_centroid != (record_id = centroid_id)) AS misnamed",
         "count_if(score BETWEEN 0 AND 1) AS scored",
+        "count(doubt) AS doubts",
     )
     seen = before.crossJoin(after).collect()[0]
     require(
@@ -57,7 +62,7 @@ def check_grouping(given: DataFrame, grouped: DataFrame) -> int:
             "every score is from 0 to 1": seen.scored == seen.records,
         }
     )
-    return int(seen.groups)
+    return int(seen.groups), int(seen.doubts)
 
 
 def require(invariants: dict[str, bool]) -> None:

@@ -7,15 +7,16 @@ from pyspark.sql import functions as F
 
 from policyfold.clustering.identity import inherit
 from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.lake.joins import hinted
 from policyfold.stages.grouped import Grouped, require
 from policyfold.stages.intake import Intake
-from policyfold.stages.job import Job, hinted
+from policyfold.stages.job import Job
 from policyfold.stages.neighbourhoods import component_roots
 from policyfold.stages.ranks import with_rank
 from policyfold.stages.scope import Scope
 from policyfold.stages.workspace import Workspace
 
-GROUPS, ENDED = "plan_named", "plan_ended"
+GROUPS = "plan_groups"
 HISTORY = ["run_id", "group_id", "event", "other_group_id", "earlier_ids"]
 _FATES = "old_group_id bigint, first_id string, event string, heir_id bigint"
 
@@ -24,15 +25,14 @@ _FATES = "old_group_id bigint, first_id string, event string, heir_id bigint"
 class Named:
     """A run's groups with their ids.
 
-    `groups` has `first_id`, `centroid_id`, `size`, `cohesion`, `golden` and the columns of `history`,
-    with a null `event` for an inherited id. `before` is the stored membership that they replace, and
-    `ended` the history of the ids that end; a first run has neither. `events` counts each event.
+    `rows` has `first_id`, `centroid_id`, `size`, `cohesion`, `golden` and the columns of `history`, with a
+    null `event` for an inherited id. New ids are flagged `added`; an id that ends is flagged `removed`, and
+    has only its history. `before` is the stored membership that the groups replace, and None on a first run.
     """
 
-    groups: DataFrame
+    rows: DataFrame
     events: dict[str, int]
     before: DataFrame | None = None
-    ended: DataFrame | None = None
 
 
 def assign_ids(job: Job, intake: Intake, scope: Scope, grouped: Grouped) -> Named:
@@ -41,21 +41,27 @@ def assign_ids(job: Job, intake: Intake, scope: Scope, grouped: Grouped) -> Name
         "first_id", "centroid_id", "size", "cohesion", golden.alias("golden")
     )
     if job.base is None:
-        named = job.scratch.cut(_with_new_ids(job, grouped, groups, F.lit(None)), GROUPS)
-        return Named(named, _count_events(job, grouped, named, named.limit(0)))
-    before = _membership_before(job, scope)
+        return _staged(job, grouped, _with_new_ids(job, grouped, groups, F.lit(None)))
+    before = _membership_before(job, intake, scope)
     # After a fresh start, equal record ids are a coincidence.
     fates = _fates(job, intake, before if intake.model else before.limit(0), grouped)
-    named = job.scratch.cut(_with_ids(job, grouped, groups, fates), GROUPS)
-    ended = job.scratch.cut(_ended(job, before, fates), ENDED)
-    return Named(named, _count_events(job, grouped, named, ended), before, ended)
+    rows = _with_ids(job, grouped, groups, fates).unionByName(
+        _ended(job, before, fates), allowMissingColumns=True
+    )
+    return _staged(job, grouped, rows, before)
 
 
-def _membership_before(job: Job, scope: Scope) -> DataFrame:
+def _staged(job: Job, grouped: Grouped, rows: DataFrame, before: DataFrame | None = None) -> Named:
+    flags = "(event IN ('created', 'split')) IS TRUE AS added", "first_id IS NULL AS removed"
+    rows = job.scratch.cut(rows.selectExpr("*", *flags), GROUPS)
+    return Named(rows, _count_events(job, grouped, rows), before)
+
+
+def _membership_before(job: Job, intake: Intake, scope: Scope) -> DataFrame:
     membership = job.out.read("membership")
     if scope.dissolved is None:
         return membership
-    ids = hinted(scope.dissolved.select("record_id"), scope.dissolved.count())
+    ids = hinted(scope.dissolved.select("record_id"), scope.rows + intake.changes.deleted)
     return job.scratch.cut(membership.join(ids, "record_id", "left_semi"), "membership_before")
 
 
@@ -133,9 +139,8 @@ def _event(job: Job, group_id: Column, event: Column, other: Column) -> list[Col
     return [value.cast(kind).alias(name) for value, kind, name in zip(values, types, HISTORY, strict=True)]
 
 
-def _count_events(job: Job, grouped: Grouped, named: DataFrame, ended: DataFrame) -> dict[str, int]:
-    events = named.select("event", "group_id").union(ended.select("event", "group_id"))
-    tallies = events.groupBy("event").agg(F.count("*"), F.min("group_id"), F.max("group_id")).collect()
+def _count_events(job: Job, grouped: Grouped, rows: DataFrame) -> dict[str, int]:
+    tallies = rows.groupBy("event").agg(F.count("*"), F.min("group_id"), F.max("group_id")).collect()
     counts = dict.fromkeys((None, "created", "split", "merged", "retired"), 0)
     counts |= {event: count for event, count, _, _ in tallies}
     fresh, mark = counts["created"] + counts["split"], job.high_water_mark

@@ -28,7 +28,7 @@ def index_links(work: Workspace, cleaned: DataFrame, state: DataFrame, model: Mo
     result = schema(record_id=TEXT, left_profile=TEXT, keys=LONGS)
     asked = work.cut(map_tables(cleaned.select("record_id", "cleaned"), with_keys, result), "asked")
     asked = asked.select("record_id", "left_profile", sf.explode("keys").alias("key"))
-    hits = index_hits(state, work.small(asked.select("key")))
+    hits = _within_limit(work.join(_index(state), asked.select("key"), "key", "left_semi"))
     pairs = hits.join(asked, "key", "inner").drop("key").repartition(work.tasks, "leader_id")
     return _linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)
 
@@ -41,19 +41,16 @@ def _linked(pairs: DataFrame, model: Model) -> DataFrame:
     return map_tables(pairs, judge, schema(pairs, "left_profile", "right_profile"))
 
 
-def index_hits(state: DataFrame, keys: DataFrame | list[int]) -> DataFrame:
+def index_hits(state: DataFrame, keys: list[int]) -> DataFrame:
     """`key`, `leader_id`, `neighbourhood` and `right_profile` of the profiles that hold any of the `keys`."""
-    index = state.select(
-        "leader_id",
-        "neighbourhood",
-        sf.col("profile").alias("right_profile"),
-        sf.explode("keys").alias("key"),
-    )
-    hits = (
-        index.where(sf.col("key").isin(keys))
-        if isinstance(keys, list)
-        else index.join(keys, "key", "left_semi")
-    )
+    return _within_limit(_index(state).where(sf.col("key").isin(keys)))
+
+
+def _index(state: DataFrame) -> DataFrame:
+    return state.selectExpr("leader_id", "neighbourhood", "profile AS right_profile", "explode(keys) AS key")
+
+
+def _within_limit(hits: DataFrame) -> DataFrame:
     # As in the global pass, an oversized block is not compared in full.
     block = Window.partitionBy("key")
     kept = (sf.count("*").over(block) <= MAX_KEY_BLOCK) | (

@@ -5,9 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-
 from policyfold.config.errors import mask_ssns
 from policyfold.lake.location import Location
 from policyfold.lake.run import Configuration, Run
@@ -16,7 +13,6 @@ from policyfold.lake.session import parallelism
 from policyfold.stages.workspace import Workspace
 
 OnStage = Callable[[str], None]
-MOST_BROADCAST_ROWS = 500_000
 
 
 class Clock:
@@ -63,8 +59,3 @@ class Job:
 
     def note(self, text: str) -> None:
         self.notes.append(mask_ssns(text))
-
-
-def hinted(rows: DataFrame, count: int) -> DataFrame:
-    """Left alone, Spark shuffles the large side of a join before it learns that this side is small."""
-    return F.broadcast(rows) if count <= MOST_BROADCAST_ROWS else rows

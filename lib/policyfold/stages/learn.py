@@ -22,7 +22,7 @@ def learn(work: Workspace, cleaned: DataFrame, columns: Columns, settings: Setti
     layout = Layout.of(columns)
     with ThreadPoolExecutor(1) as pool:
         sample = pool.submit(_sample, cleaned, Shares.of(work.rows, layout))
-        fillers = _crowded(_marks(cleaned, layout), layout) if mark_columns(layout) else []
+        fillers = _crowded(work, _marks(cleaned, layout), layout) if mark_columns(layout) else []
     return learn_model(
         Model(columns=columns, settings=settings, learned_from=work.rows, fillers=sorted(fillers)),
         sample.result(),
@@ -36,8 +36,10 @@ def with_new_fillers(
     layout = model.layout
     if not mark_columns(layout) or len(model.fillers) >= _MAX_FILLERS:
         return model, None
-    tonight = work.small(_marks(changed, layout).select("mark"))
-    found = _crowded(_marks(everything, layout).join(tonight, "mark", "left_semi"), layout)
+    tonight = work.join(
+        _marks(everything, layout), _marks(changed, layout).select("mark"), "mark", "left_semi"
+    )
+    found = _crowded(work, tonight, layout)
     new = sorted(set(found) - set(model.fillers))
     if not new:
         return model, None
@@ -60,11 +62,13 @@ def _marks(cleaned: DataFrame, layout: Layout, beside: str = "initials") -> Data
     return marks.where(sf.col("mark") != 0)
 
 
-def _crowded(marks: DataFrame, layout: Layout) -> list[int]:
+def _crowded(work: Workspace, marks: DataFrame, layout: Layout) -> list[int]:
     crowds = sf.array(*(sf.lit(slot.facet.crowd or 0) for slot in layout.slots))
     crowd = crowds[sf.col("mark").bitwiseAND(SLOT_BITS).cast("int")]
     given, surnames = _count_bits("bits & 4294967295"), _count_bits("shiftright(bits, 32)")
-    held = marks.repartition("mark").groupBy("mark").agg(sf.expr("bit_or(initials)").alias("bits"))
+    held = (
+        marks.repartition(work.tasks, "mark").groupBy("mark").agg(sf.expr("bit_or(initials)").alias("bits"))
+    )
     crowded = held.where(is_crowd(given, surnames, crowd))
     return [row.mark for row in crowded.orderBy(given.desc(), "mark").limit(_MAX_FILLERS).collect()]
 

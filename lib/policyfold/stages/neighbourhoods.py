@@ -13,15 +13,33 @@ from policyfold.stages.workspace import Workspace
 def neighbourhoods(work: Workspace, links: DataFrame, size: int) -> tuple[DataFrame, dict[str, int]]:
     """From `size` links, for each linked `leader`: its `neighbourhood` and its `links`."""
     if size <= work.one_task_links:
-        rooted = links.withColumn("root", sf.lit(0)).coalesce(1)
+        rooted, kept = links.withColumn("root", sf.lit(0)).coalesce(1), size
     else:
-        roots = component_roots(work, links).withColumnRenamed("right", "root")
-        rooted = links.join(roots, "left", "left").withColumn("root", sf.coalesce("root", "left"))
+        rooted, kept = _in_components_that_fit(work, links)
         rooted = together(rooted, "root", work.tasks)
     result = schema(leader=LONG, neighbourhood=LONG, links=LONGS, cut=LONG)
     placed = map_tables(rooted, algorithm.neighbourhoods, result, key="root", rows=work.one_task_links)
     placed, counts = work.cut_counting(placed, "neighbourhoods", cut_links=sf.sum("cut"))
-    return placed.drop("cut"), counts
+    return placed.drop("cut"), {"cut_links": counts["cut_links"] + size - kept}
+
+
+def _in_components_that_fit(work: Workspace, links: DataFrame) -> tuple[DataFrame, int]:
+    """The links that stay, each with its `root`, and their number.
+
+    A component too large for one task loses its weaker links, and again until its parts fit.
+    """
+    # Whole numbers add up alike in any order.
+    level = sf.when(sf.col("strength") < algorithm.NEVER_CUT, sf.floor(sf.col("strength") * 1000))
+    while True:
+        roots = component_roots(work, links).withColumnRenamed("right", "root")
+        rooted = links.join(roots, "left", "left").withColumn("root", sf.coalesce("root", "left"))
+        rooted = work.cut(rooted, "rooted")
+        sizes = rooted.groupBy("root").agg(sf.count(level).alias("size"), sf.sum(level).alias("total"))
+        giants = work.cut(sizes.where(sf.col("size") > work.one_task_links), "giants")
+        if giants.isEmpty():
+            return rooted, rooted.count()
+        is_weak = sf.coalesce(level <= sf.col("total") / sf.col("size"), sf.lit(False))
+        links = rooted.join(sf.broadcast(giants), "root", "left").where(~is_weak).select(*links.columns)
 
 
 def component_roots(work: Workspace, links: DataFrame) -> DataFrame:

@@ -3,11 +3,14 @@
 Spark's cost is per cell. Sorting, shuffling and converting a million wide rows takes it longer than
 the matching does, and a few thousand parcels next to nothing. Each kind of parcel has its own column,
 so a stage reads only the kinds it needs.
+
+Parcels would number the square of the shards. So in a very large store, neighbouring shards share a
+parcel, and one more shuffle relays its rows.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 from typing import Any, Self
 
@@ -24,36 +27,55 @@ from policyfold.stages.batches import BYTES, LONG, RECORDS_AT_A_TIME, as_batches
 from policyfold.stages.workspace import Workspace
 
 Delivery = dict[str, pa.Table]  # one shard's tables, by kind; a kind with no rows there is absent
+_ONWARD = "onward_shard"
 
 
 @dataclass(frozen=True)
 class Post:
     addresses: tuple[int, ...]  # one for each task
     shards: int
+    sharing: int  # shards that share a parcel until it is relayed
 
     @classmethod
     def of(cls, work: Workspace) -> Self:
         """Spark places a row by the hash of its address, so addresses are picked that fill every task."""
         numbers = work.spark.range(30 * work.tasks, numPartitions=1)
         found = numbers.groupBy(sf.expr(f"pmod(hash(id), {work.tasks})")).agg(sf.min("id")).collect()
-        shards_each = -(-work.rows // (RECORDS_AT_A_TIME * len(found)))
-        return cls(tuple(sorted(row[1] for row in found)), len(found) * shards_each)
+        shards = len(found) * max(1, -(-work.rows // (RECORDS_AT_A_TIME * len(found))))
+        return cls(tuple(sorted(row[1] for row in found)), shards, -(-shards // work.most_parcels))
 
     @staticmethod
     def schema(*kinds: str) -> StructType:
         return schema(address=LONG, shard=LONG, **dict.fromkeys(kinds, BYTES))
 
     def send(self, **kinds: tuple[pa.Table, Any]) -> pa.Table:
-        """A row of parcels for each shard, from each kind's table and the hashes that place its rows."""
-        shard = np.arange(self.shards)
-        parcels = {kind: self._parcels(table, integers(key)) for kind, (table, key) in kinds.items()}
-        return pa.table(
-            {"address": np.array(self.addresses)[shard % len(self.addresses)], "shard": shard} | parcels
+        """Rows of parcels, from each kind's table and the hashes that place its rows."""
+        addressed = {kind: self._addressed(table, integers(key)) for kind, (table, key) in kinds.items()}
+        return self._wrapped(addressed)
+
+    def _addressed(self, table: pa.Table, key: Ints) -> tuple[pa.Table, Ints]:
+        shard = key % self.shards
+        if self.sharing == 1:
+            return table, shard
+        # Senders take turns among the sharers. The turn follows from the rows, so a retry takes the same.
+        relay = (shard - shard % self.sharing + key.sum() % self.sharing) % self.shards
+        return table.append_column(_ONWARD, pa.array(shard)), relay
+
+    def _relay(self, kinds: list[str], delivery: Delivery) -> pa.Table:
+        absent = pa.table({_ONWARD: np.zeros(0, np.int64)})
+        tables = {kind: delivery.get(kind, absent) for kind in kinds}
+        return self._wrapped(
+            {kind: (table.drop([_ONWARD]), integers(table[_ONWARD])) for kind, table in tables.items()}
         )
 
-    def _parcels(self, table: pa.Table, key: Ints) -> pa.Array:
-        shard = (key % self.shards).astype(np.min_scalar_type(self.shards))
-        table, sizes = table.take(np.argsort(shard, kind="stable")), np.bincount(shard, minlength=self.shards)
+    def _wrapped(self, kinds: dict[str, tuple[pa.Table, Ints]]) -> pa.Table:
+        shard = np.flatnonzero(np.bincount(np.concatenate([shard for _, shard in kinds.values()])))
+        columns = {"address": np.array(self.addresses)[shard % len(self.addresses)], "shard": shard}
+        return pa.table(columns | {kind: self._parcels(*sent).take(shard) for kind, sent in kinds.items()})
+
+    def _parcels(self, table: pa.Table, shard: Ints) -> pa.Array:
+        order = np.argsort(shard.astype(np.min_scalar_type(self.shards)), kind="stable")
+        table, sizes = table.take(order), np.bincount(shard, minlength=self.shards)
         spans = zip((np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True)
         return pa.array(
             [_wrap(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
@@ -63,14 +85,7 @@ class Post:
         self, step: Callable[[Delivery], pa.Table | None], result: StructType, *sent: DataFrame
     ) -> DataFrame:
         """Calls `step` once for each shard."""
-        arrow = to_arrow_schema(result)
-
-        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for delivery in _deliveries(row for batch in batches for row in batch.to_pylist()):
-                if (table := step(delivery)) is not None:
-                    yield from as_batches(table, arrow)
-
-        return self._sorted(sent).mapInArrow(run, result)
+        return _opened(self._arrived(sent), step, result)
 
     def deliver_to_pandas(
         self, step: Callable[[Delivery], pa.Table], result: StructType, sent: DataFrame
@@ -81,10 +96,17 @@ class Post:
             for delivery in _deliveries(row for frame in frames for row in frame.to_dict("records")):
                 yield step(delivery).to_pandas()
 
-        return self._sorted([sent]).mapInPandas(run, result)
+        return self._arrived([sent]).mapInPandas(run, result)
 
-    def _sorted(self, sent: Iterable[DataFrame]) -> DataFrame:
+    def _arrived(self, sent: Iterable[DataFrame]) -> DataFrame:
         parcels = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), sent)
+        if self.sharing > 1:
+            parcels = _opened(
+                self._sorted(parcels), partial(self._relay, parcels.columns[2:]), parcels.schema
+            )
+        return self._sorted(parcels)
+
+    def _sorted(self, parcels: DataFrame) -> DataFrame:
         return (
             parcels.repartition(len(self.addresses), "address").sortWithinPartitions("shard").drop("address")
         )
@@ -92,6 +114,17 @@ class Post:
 
 def only(parcels: DataFrame, kind: str) -> DataFrame:
     return parcels.select("address", "shard", kind)
+
+
+def _opened(parcels: DataFrame, step: Callable[[Delivery], pa.Table | None], result: StructType) -> DataFrame:
+    arrow = to_arrow_schema(result)
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for delivery in _deliveries(row for batch in batches for row in batch.to_pylist()):
+            if (table := step(delivery)) is not None:
+                yield from as_batches(table, arrow)
+
+    return parcels.mapInArrow(run, result)
 
 
 def _wrap(table: pa.Table) -> bytes:

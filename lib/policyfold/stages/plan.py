@@ -8,17 +8,17 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.clustering.decisions import Decision
-from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.lake.joins import hinted
 from policyfold.lake.overrides import text_rows
 from policyfold.lake.run import Action, Write
 from policyfold.lake.state import PLACEMENT, model_row
-from policyfold.lake.tables import TABLES, client_columns
+from policyfold.lake.tables import client_columns
 from policyfold.lake.together import together
 from policyfold.stages import grouped as grouping
 from policyfold.stages.grouped import Grouped, require
-from policyfold.stages.ids import ENDED, GROUPS, HISTORY, Named
+from policyfold.stages.ids import GROUPS, HISTORY, Named
 from policyfold.stages.intake import Intake
-from policyfold.stages.job import Job, hinted
+from policyfold.stages.job import Job
 from policyfold.stages.scope import Scope
 
 GROUP_COLUMNS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
@@ -26,14 +26,15 @@ GROUP_COLUMNS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
 
 def membership_rows(job: Job, grouped: Grouped, named: Named) -> DataFrame:
     records = grouped.records.select("record_id", "first_id", "is_centroid", "score", "leader_id", "run_id")
-    labelled = records.join(_labels(job, grouped, named), "first_id", "inner")
+    labelled = job.work(grouped.groups).join(records, _labels(named), "first_id", "inner")
     return labelled.select("record_id", "group_id", "is_centroid", "score", "leader_id", "run_id")
 
 
-def review_rows(job: Job, grouped: Grouped, named: Named) -> DataFrame:
-    labels = _labels(job, grouped, named)
-    cases = grouped.records.where("doubt_id IS NOT NULL").join(labels, "first_id", "inner")
-    return cases.join(labels.toDF("doubt_first_id", "other_group_id"), "doubt_first_id", "inner").selectExpr(
+def review_rows(grouped: Grouped, named: Named) -> DataFrame:
+    cases = grouped.records.where("doubt IS NOT NULL")
+    for labels in (_labels(named), _labels(named).toDF("doubt_first_id", "other_group_id")):
+        cases = hinted(cases, grouped.doubts).join(labels, labels.columns[0], "inner")
+    return cases.selectExpr(
         "record_id",
         "doubt_id AS other_record_id",
         "group_id",
@@ -45,8 +46,8 @@ def review_rows(job: Job, grouped: Grouped, named: Named) -> DataFrame:
     )
 
 
-def _labels(job: Job, grouped: Grouped, named: Named) -> DataFrame:
-    return job.work(grouped.groups).small(named.groups.select("first_id", "group_id"))
+def _labels(named: Named) -> DataFrame:
+    return named.rows.where("NOT removed").select("first_id", "group_id")
 
 
 @dataclass(frozen=True)
@@ -78,34 +79,27 @@ class Planner:
         return [write]
 
     def groups(self) -> list[Write]:
-        if self.named.before is None:
-            return [Write(table="groups", action="replace", staged=GROUPS, columns=GROUP_COLUMNS)]
-        changed = _difference(self.named.groups.select(*GROUP_COLUMNS), self._stored("groups"), "group_id")
-        retire = Write(table="groups", action="retire", staged=ENDED, columns=["group_id"])
-        has_ended = self.named.events["merged"] or self.named.events["retired"]
-        return self._merge("groups", changed.where("NOT removed")) + ([retire] if has_ended else [])
+        write = Write(table="groups", action="replace", staged=GROUPS, columns=GROUP_COLUMNS)
+        return [write] if self.job.base is None else self._in_place(write)
 
     def clients(self) -> list[Write]:
-        base, ours = self.job.base, ["group_id", "run_id"]
-        fields = client_columns(self.job.configuration.columns.fields)
-        if base is None or fields != client_columns(base.configured.columns.fields):
-            return [Write(table="clients", action="replace", staged=GROUPS, columns=ours, packed=fields)]
-        golden = F.concat_ws(FIELD_SEPARATOR, *(F.coalesce(F.col(f"`{name}`"), F.lit("")) for name in fields))
-        stored = self._stored("clients").select("group_id", golden.alias("golden"))
-        changed = _difference(self.named.groups.select(*ours, "golden"), stored, "group_id")
-        merges = self._merge("clients", changed)
-        return [write.model_copy(update={"columns": ours, "packed": fields}) for write in merges]
+        base, fields = self.job.base, client_columns(self.job.configuration.columns.fields)
+        write = Write(
+            table="clients", action="replace", staged=GROUPS, columns=["group_id", "run_id"], packed=fields
+        )
+        has_shape = base and fields == client_columns(base.configured.columns.fields)
+        return self._in_place(write) if has_shape else [write]
 
     def review(self) -> list[Write]:
-        rows = review_rows(self.job, self.grouped, self.named)
+        rows = review_rows(self.grouped, self.named)
         if self.named.before is None:
             return [self._stage("review", "replace", rows)]
-        return self._merge("review", _difference(rows, self._stored("review"), "record_id"))
+        return self._merge("review", _difference(rows, self._stored_review(self.named.before), "record_id"))
 
     def history(self) -> list[Write]:
-        if self.named.ended is None:
+        if self.job.base is None:
             return [Write(table="history", action="append", staged=GROUPS, columns=HISTORY)]
-        events = self.named.groups.where("event IS NOT NULL").select(*HISTORY).union(self.named.ended)
+        events = self.named.rows.where("event IS NOT NULL").select(*HISTORY)
         return [self._stage("history", "append", events)] if any(self.named.events.values()) else []
 
     def state_records(self) -> list[Write]:
@@ -113,7 +107,8 @@ class Planner:
         if self.scope.dissolved is None:
             return [Write(table="state_records", action="replace", staged=grouping.STAGED, columns=columns)]
         changed = _difference(self.grouped.records.select(*columns), self.scope.dissolved, "record_id")
-        return self._merge("state_records", changed)
+        merges = self._merge("state_records", changed)
+        return [part for write in merges for part in _in_parts(write, added=self.intake.changes.added)]
 
     def state_model(self) -> list[Write]:
         model, stored = self.scope.model, self.intake.model
@@ -133,18 +128,22 @@ class Planner:
             self._stage("state_overrides", "replace", rows(Decision._fields, sorted(self.intake.decisions)))
         ]
 
-    def _stored(self, table: str) -> DataFrame:
-        """The rows of a table that tonight's groups replace."""
-        rows, key = self.job.out.read(table), TABLES[table].key
-        if self.scope.dissolved is None or self.named.before is None:
-            return rows
-        keys = hinted(self.named.before.select(key), self.scope.rows + self.intake.changes.deleted)
-        return rows.join(keys, key, "left_semi")
+    def _in_place(self, write: Write) -> list[Write]:
+        """Delta itself finds which of the groups that kept their ids have changed."""
+        return _in_parts(write, added=self.named.events["created"] + self.named.events["split"])
+
+    def _stored_review(self, before: DataFrame) -> DataFrame:
+        """The cases that tonight's replace."""
+        cases = self.job.out.read("review")
+        if self.scope.dissolved is None:
+            return cases
+        ids = hinted(before.select("record_id"), self.scope.rows + self.intake.changes.deleted)
+        return cases.join(ids, "record_id", "left_semi")
 
     def _stage(self, table: str, action: Action, rows: DataFrame) -> Write:
         staged = f"plan_{table}"
         self.job.scratch.cut(rows, staged)
-        columns = [name for name in rows.columns if name != "removed"]
+        columns = [name for name in rows.columns if name not in ("added", "removed")]
         return Write(table=table, action=action, staged=staged, columns=columns)
 
     def _merge(self, table: str, changed: DataFrame) -> list[Write]:
@@ -152,10 +151,17 @@ class Planner:
         return [] if self.job.scratch.read(write.staged).isEmpty() else [write]
 
 
+def _in_parts(write: Write, added: int) -> list[Write]:
+    actions = ["insert", "amend"] if added else ["amend"]
+    return [write.model_copy(update={"action": action}) for action in actions]
+
+
 def _difference(new: DataFrame, old: DataFrame, key: str) -> DataFrame:
-    """The rows of `new` that `old` lacks or has otherwise, and the keys that are gone, as `removed`."""
+    """The rows of `new` that `old` lacks or has otherwise, and the keys that are gone; with their flags."""
     values = [name for name in new.columns if name not in (key, "run_id")]
     joined = new.select(key, "run_id", F.struct(*values).alias("new")).join(
         old.select(key, F.struct(*values).alias("old")), key, "full"
     )
-    return joined.where("NOT new <=> old").selectExpr(key, "new.*", "run_id", "new IS NULL AS removed")
+    return joined.where("NOT new <=> old").selectExpr(
+        key, "new.*", "run_id", "old IS NULL AS added", "new IS NULL AS removed"
+    )

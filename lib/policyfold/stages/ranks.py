@@ -27,7 +27,8 @@ def with_rank(work: Workspace, rows: DataFrame, key: str, per_range: int = ROWS_
     starts = accumulate((sizes.get(index, 0) for index in range(len(bounds) + 1)), initial=0)
     start = F.array(*(F.lit(count).cast("bigint") for count in starts))[F.col("range")]
     within = F.row_number().over(Window.partitionBy("range").orderBy(key))
-    return ranged.withColumn("rank", start + within).drop("range")
+    # More tasks than ranges, since two ranges may hash alike.
+    return ranged.repartition(3 * len(bounds) + 1, "range").withColumn("rank", start + within).drop("range")
 
 
 def _bounds(rows: DataFrame, key: str, ranges: int, at_most: int) -> list[str]:

@@ -16,12 +16,9 @@ from policyfold.matching.model import Model
 from policyfold.stages.batches import DOUBLE, FLAG, LONG, LONGS, TEXT, map_tables, schema
 from policyfold.stages.block_pass import block_pass
 from policyfold.stages.global_pass import plausible_links
-from policyfold.stages.index import touched_neighbourhoods
 from policyfold.stages.neighbourhoods import neighbourhoods
 from policyfold.stages.parcels import Delivery, Post, only
 from policyfold.stages.workspace import Workspace, totals
-
-__all__ = ["Resolution", "resolve", "touched_neighbourhoods"]
 
 _INDEXED = {"leader_id": TEXT, "profile": TEXT, "keys": LONGS, "neighbourhood": LONG}
 _SETTLED = {

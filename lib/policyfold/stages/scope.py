@@ -7,14 +7,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.clustering.decisions import Decision, named_records
+from policyfold.lake.joins import hinted
 from policyfold.lake.overrides import id_rows, in_force
 from policyfold.matching.layout import Layout
 from policyfold.matching.model import Model
 from policyfold.stages.clean import clean
+from policyfold.stages.index import touched_neighbourhoods
 from policyfold.stages.intake import Intake
-from policyfold.stages.job import Job, hinted
+from policyfold.stages.job import Job
 from policyfold.stages.learn import learn, with_new_fillers
-from policyfold.stages.resolve import touched_neighbourhoods
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame, SparkSession
 
+from policyfold.lake.joins import MOST_BROADCAST_ROWS
+
 _RECORDS_PER_TASK = 250_000
-_BROADCAST_RECORDS = 200_000
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,20 @@ class Workspace:
     slots: int  # tasks that can run at once
     rows: int  # records to be processed
     one_task_rows: int = 20_000  # up to here, more tasks cost more to start than they save
-    one_task_links: int = 3_000_000
+    one_task_links: int = 2_000_000
+    most_parcels: int = 128  # that one table is split into; more would hold too few rows each
 
     @property
     def tasks(self) -> int:
         """A whole number of waves."""
         return self.slots * max(1, -(-self.rows // (_RECORDS_PER_TASK * self.slots)))
 
-    def small(self, frame: DataFrame) -> DataFrame:
-        """A frame of a few narrow rows for each record, marked for broadcast if the records are few."""
-        return frame.hint("broadcast" if self.rows <= _BROADCAST_RECORDS else "shuffle_hash")
+    def join(self, many: DataFrame, ours: DataFrame, key: str, how: str) -> DataFrame:
+        """A join with no sort. `ours` has a few narrow rows for each record, and is held in memory."""
+        if self.rows <= MOST_BROADCAST_ROWS:
+            return many.join(ours.hint("broadcast"), key, how)
+        many, ours = (side.repartition(self.tasks, key) for side in (many, ours))
+        return many.join(ours.hint("shuffle_hash"), key, how)
 
     def cut_counting(
         self, frame: DataFrame, name: str, **metrics: Column

@@ -98,7 +98,7 @@ class Evaluation(Shown):
 
 def evaluate(output: Address, truth: Input) -> Evaluation:
     """Compare the groups under `output` with `truth`: two columns, the record id and its true client."""
-    with last_snapshot(output, getattr(truth, "sparkSession", None)) as snapshot, thread_pool() as pool:
+    with last_snapshot(output, truth) as snapshot, thread_pool() as pool:
         known = read_truth(snapshot, truth)
         labelled, (lower, threshold, higher) = known.labelled, _thresholds(snapshot)
         meeting = pool.submit(misses_by_meeting, labelled, snapshot.read("state_records"))

@@ -10,5 +10,5 @@ from policyfold.matching.kinds import KINDS
 def init(source: Input, config: Config = None) -> str:
     """Commented TOML to edit. `config` is for an input that cannot be read or inferred without one."""
     settings = load_settings(config)
-    with spark_session() as spark:
+    with spark_session(is_brief=True) as spark:
         return render_template(read_source(spark, source, settings).columns, KINDS, settings)

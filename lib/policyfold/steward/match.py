@@ -48,7 +48,7 @@ def match(source: Input, against: Address, output: Address | None = None, config
     `config` says how to read `source`, if that differs from the last run's input.
     """
     destination = None if output is None else os.fspath(output)
-    with last_snapshot(against, getattr(source, "sparkSession", None)) as snapshot, thread_pool() as pool:
+    with last_snapshot(against, source) as snapshot, thread_pool() as pool:
         if destination is not None:
             check_destination(destination, snapshot.out)
         model, stored = pool.submit(lambda: snapshot.model), snapshot.run.configured.settings

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
-from pyspark.sql import Column, DataFrame, SparkSession, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from policyfold.lake.location import Location
@@ -61,8 +61,8 @@ class Snapshot:
 
 
 @contextmanager
-def last_snapshot(output: Address, spark: SparkSession | None = None) -> Iterator[Snapshot]:
-    with opened(output, spark) as out:
+def last_snapshot(output: Address, source: object = None) -> Iterator[Snapshot]:
+    with opened(output, source) as out:
         yield Snapshot(out, last_completed(out))
 
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.matching.arrays import Ints, components, mix
+from policyfold.matching.blocks import crowded_blocks
 from policyfold.matching.fillers import fillers_in_sample
 from policyfold.matching.grading import grade_pairs
 from policyfold.matching.keys import first_key, parse_key
@@ -39,6 +40,8 @@ def learn_model(blank: Model, sample: Sample) -> Model:
     singles = Profiles.parse(sample.cleaned).take(np.arange(sample.singles))
     model = blank.replace(fillers=sorted({*blank.fillers, *fillers_in_sample(singles, layout).tolist()}))
     records = model.records(sample.cleaned)
+    crowded = crowded_blocks(records.take(np.arange(sample.singles)), model.block_rules, sample.shares.single)
+    model = model.replace(crowded_blocks=crowded)
     threshold = None if settings.threshold is None else settings.threshold / 100
     if len(layout.slots) == 1 and layout.by_column:
         keys = settings.keys or [[part.format(layout.slots[0].name) for part in key] for key in _TEXT_KEYS]
