@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -11,11 +10,11 @@ from policyfold.clustering.whole_store import group_table
 from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.config.inference import resolve_columns
 from policyfold.config.settings import load_settings
-from policyfold.matching.fillers import SLOT_BITS, is_crowd, mark_columns
+from policyfold.matching.fillers import crowded_marks, held_marks
 from policyfold.matching.kinds import HEADERS
 from policyfold.matching.layout import Layout
 from policyfold.matching.learning.learn import learn_model
-from policyfold.matching.learning.sample import Sample, Shares
+from policyfold.matching.learning.sample import Sample, Shares, drawn
 from policyfold.matching.model import Model
 from policyfold.matching.records import clean_table
 from policyfold.synthetic.store import generate_tables
@@ -34,12 +33,10 @@ def fit(frame, config=None):
     columns = resolve_columns(list(frame.columns), settings, HEADERS)
     table, layout = cleaned_table(frame, columns), Layout.of(columns)
     shares = Shares.of(len(table), layout)
-    drawn = (np.asarray(table["single_draw"]) < shares.single) | (
-        np.asarray(table["block_draw"]) < shares.blocks
-    )
-    sample = Sample.of(table["cleaned"].combine_chunks().filter(drawn), shares)
+    sample = Sample.of(drawn(table, shares)["cleaned"].combine_chunks(), shares)
+    fillers = crowded_marks(held_marks(table, layout), layout)["mark"].to_pylist()
     return table, learn_model(
-        Model(columns=columns, settings=settings, learned_from=len(table), fillers=_fillers(table, layout)),
+        Model(columns=columns, settings=settings, learned_from=len(table), fillers=fillers),
         sample,
     )
 
@@ -52,18 +49,6 @@ def group(frame, config=None, overrides=None):
 
 def clusters(grouped):
     return {frozenset(ids) for ids in grouped.groupby("first_id").groups.values()}
-
-
-def _fillers(table, layout):
-    names = mark_columns(layout)
-    if not names:
-        return []
-    marks, which = np.unique(np.concatenate([table[name].to_numpy() for name in names]), return_inverse=True)
-    bits = np.zeros(len(marks), np.int64)
-    np.bitwise_or.at(bits, which, np.tile(table["initials"].to_numpy(), len(names)))
-    given, surnames = np.unpackbits(bits.view(np.uint8)).reshape(-1, 2, 32).sum(axis=2).T
-    crowd = np.array([slot.facet.crowd or 0 for slot in layout.slots])[marks & SLOT_BITS]
-    return marks[is_crowd(given, surnames, crowd) & (marks != 0)].tolist()
 
 
 def people(*rows, columns="first_name middle_name last_name suffix ssn dob street city zip"):

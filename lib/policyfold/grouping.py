@@ -22,7 +22,7 @@ from policyfold.stages.ids import assign_ids
 from policyfold.stages.intake import take_in
 from policyfold.stages.job import Clock, Job
 from policyfold.stages.plan import GROUP_COLUMNS, membership_rows
-from policyfold.stages.scope import learned_scope
+from policyfold.stages.scope import fresh_scope
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def group(df: DataFrame, config: Config = None, scratch: Address | None = None) 
         try:
             job = Job(personal, Configuration(settings=settings, columns=source.columns), Clock())
             intake = take_in(job, source, allow_shrink=False)
-            scope = learned_scope(job, intake, intake.changes.rows)
+            scope = fresh_scope(job, intake)
             grouped = group_records(job, scope)
             named = assign_ids(job, intake, scope, grouped)
             membership = results.cut(membership_rows(job, grouped, named), "membership")

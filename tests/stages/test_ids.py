@@ -18,7 +18,9 @@ def test_ids_are_inherited_alike_in_one_task_and_in_many(spark, tmp_path):
     pairs = {(10 * part + rng.randint(1, 2), f"{part}{rng.choice('ab')}") for part in list(range(12)) * 4}
     overlaps = pd.DataFrame([(*pair, rng.randint(0, 2), 2) for pair in sorted(pairs)], columns=OVERLAP)
     work = Workspace(spark, Scratch.new(Folder(spark, str(tmp_path)), 0).cut, 2, len(overlaps))
-    spread = contested_fates(replace(work, one_task_links=20), spark.createDataFrame(overlaps))
+    spread = contested_fates(
+        replace(work, one_task_rows=0, one_task_links=20), spark.createDataFrame(overlaps)
+    )
     assert sorted(map(tuple, spread.collect())) == sorted(
         inherit(overlaps).itertuples(index=False, name=None)
     )
@@ -35,4 +37,4 @@ def test_a_grouping_that_breaks_an_invariant_is_not_published(spark, second, bro
     columns = "t(record_id, first_id, is_centroid, centroid_id, size, score, doubt)"
     grouped = spark.sql(f"SELECT * FROM VALUES ('a', 'a', true, 'a', 2, 1.0, NULL), ({second}) AS {columns}")
     with pytest.raises(PolicyfoldError, match=broken):
-        check_grouping(spark.sql("SELECT * FROM VALUES ('a'), ('b') AS t(record_id)"), grouped)
+        check_grouping(spark.sql("SELECT 2 AS size, xxhash64('a') ^ xxhash64('b') AS digest"), grouped)

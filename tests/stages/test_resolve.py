@@ -10,7 +10,7 @@ from in_memory import fit, generated
 from policyfold.clustering.overrides import Overrides
 from policyfold.clustering.whole_store import group_table
 from policyfold.matching import blocks
-from policyfold.stages.clean import clean
+from policyfold.stages.clean import clean_into_bundles
 from policyfold.stages.learn import learn
 from policyfold.stages.neighbourhoods import neighbourhoods
 from policyfold.stages.resolve import resolve
@@ -41,7 +41,9 @@ def test_many_tasks_give_what_one_table_in_memory_gives(spark, cut, monkeypatch,
 
     work = Workspace(spark, cut, slots=3, rows=len(table), one_task_rows=0, most_parcels=most_parcels)
     typed = table.select(["record_id", "typed"]).to_pandas().sample(frac=1, random_state=0)
-    cleaned = cut(clean(spark.createDataFrame(typed).repartition(2), model.layout), "cleaned")
+    cleaned = clean_into_bundles(spark.createDataFrame(typed).repartition(2), model.layout).cut(
+        cut, "cleaned"
+    )
     assert learn(work, cleaned, model.columns, model.settings).model_dump() == model.model_dump()
     resolution = resolve(work, cleaned, model, overrides)
     found = cut(resolution.records, "settled").toPandas()
@@ -63,7 +65,7 @@ def test_contraction_over_many_tasks_agrees_with_scipy(spark, cut):
     left, right = np.sort(nodes[ends], axis=0)
     links = spark.createDataFrame(pd.DataFrame({"left": left, "right": right, "strength": 1.0}))
 
-    work = Workspace(spark, cut, slots=3, rows=len(nodes), one_task_links=100)
+    work = Workspace(spark, cut, slots=3, rows=len(nodes), one_task_rows=0, one_task_links=100)
     placed = neighbourhoods(work, links, len(left))[0].toPandas().set_index("leader")["neighbourhood"]
 
     labels = connected_components(

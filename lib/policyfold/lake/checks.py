@@ -56,10 +56,8 @@ def _observed(observation: Observation) -> dict[str, Any]:
         return {}
 
 
-def refuse_repeated_ids(records: DataFrame, tasks: int | None = None) -> None:
-    # Shuffled first, since ids that are all different gain nothing from a count before the shuffle.
-    spread = records.repartition(tasks, "record_id") if tasks else records.repartition("record_id")
-    repeated = spread.groupBy("record_id").count().where("count > 1")
+def refuse_repeated_ids(records: DataFrame) -> None:
+    repeated = records.groupBy("record_id").count().where("count > 1")
     examples = repeated.orderBy("record_id").limit(_EXAMPLES).collect()
     if examples:
         listed = ", ".join(f"{row.record_id[:64]} ({row['count']} times)" for row in examples)

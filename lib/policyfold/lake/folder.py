@@ -18,6 +18,9 @@ SHELVES = 8
 _QUICK_PARQUET = {
     "parquet.enable.dictionary": "false",
     "parquet.column.statistics.enabled": "false",
+    # A cell may hold a megabyte, and both writer and reader hold a whole row group.
+    "parquet.block.size": str(8 * 2**20),
+    "parquet.page.size.row.check.min": "2",
     "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
 }
 _COMMIT = re.compile(r"(\d{20})\.json")

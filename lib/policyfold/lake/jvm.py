@@ -20,9 +20,16 @@ _ROW_CLASSES = (
     *("execution/Unsafe", "execution/AggregatingAccumulator", "execution/python/Batched"),
     *("execution/datasources/FileFormatDataWriter", "delta/stats/DeltaTaskStatisticsTracker"),
 )
+# Nearly every query brings new code, so the optimiser waits longer and tries less.
+_THRIFTY_OPTIMISER = {
+    **{"Tier4InvocationThreshold": 30_000, "Tier4MinInvocationThreshold": 5_000},
+    **{"Tier4CompileThreshold": 60_000, "Tier4BackEdgeThreshold": 100_000},
+    **{"MaxInlineLevel": 7, "FreqInlineSize": 150, "InlineSmallCode": 1_000},
+    **{"LoopOptsCount": 8, "LoopUnrollLimit": 0},
+}
 _MIB = 2**20
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_YOUNG_MIB_PER_CORE = 512
+_YOUNG_MIB_PER_CORE = 384
 
 
 def heap_mib() -> int:
@@ -66,4 +73,5 @@ def _row_code_only(directives: Path) -> str:
     hot += [f"org/apache/spark/sql/{name}*.*" for name in _ROW_CLASSES]
     rules = [{"match": hot, "c2": {"Exclude": False}}, {"match": "*.*", "c2": {"Exclude": True}}]
     directives.write_text(json.dumps(rules))
-    return f'"-XX:CompilerDirectivesFile={directives.as_posix()}"'
+    thrift = " ".join(f"-XX:{name}={value}" for name, value in _THRIFTY_OPTIMISER.items())
+    return f'{thrift} "-XX:CompilerDirectivesFile={directives.as_posix()}"'

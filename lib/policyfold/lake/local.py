@@ -18,6 +18,12 @@ from policyfold.lake.jars import delta_jars, failed_start, launch_environment, r
 from policyfold.lake.jvm import heap_mib, java_options
 
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "ARROW_IO_THREADS")
+# glibc would hand each large array back to the system, and fault its pages in again for the next.
+_ALLOCATOR = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(512 * 2**20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 # pyspark 4 logs a failed query, values and all, before it raises.
 _QUERY_LOGGERS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
@@ -30,7 +36,7 @@ def local_session(*, is_brief: bool) -> Iterator[SparkSession]:
             stack.enter_context(TemporaryDirectory(prefix="policyfold-", ignore_cleanup_errors=True))
         )
         stack.callback(_end_jvm)
-        with _environment(launch_environment()):
+        with _environment(_ALLOCATOR | launch_environment()):
             spark = _start(local_settings(folder, is_brief=is_brief), folder / "jvm.log")
         stack.callback(_stop, spark)
         stack.enter_context(_quiet_query_loggers())
@@ -68,6 +74,10 @@ def local_settings(folder: Path, *, is_brief: bool) -> dict[str, str]:
         # A MERGE would sort a whole table twice: to join it, and to part its rows from their change feed.
         "spark.sql.join.preferSortMergeJoin": "false",
         "spark.sql.maxConcurrentOutputFileWriters": "4",
+        # Every sort and aggregation would begin by clearing a page of 64 MB.
+        "spark.buffer.pageSize": "4m",
+        "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
+        "spark.hadoop.parquet.block.size": str(32 * 2**20),
         "spark.python.daemon.module": "policyfold.lake.daemon",
         "spark.sql.codegen.cache.maxEntries": "2000",
         "spark.sql.artifact.isolation.enabled": "false",
@@ -79,9 +89,6 @@ def local_settings(folder: Path, *, is_brief: bool) -> dict[str, str]:
         # Otherwise every Column call walks the Python stack and makes several trips to the JVM.
         "spark.python.sql.dataFrameDebugging.enabled": "false",
         **{f"spark.executorEnv.{pool}": "1" for pool in _THREAD_POOLS},
-        # glibc would hand each large array back to the system, and fault its pages in again for the next.
-        **{f"spark.executorEnv.MALLOC_{limit}_THRESHOLD_": str(2**29) for limit in ("MMAP", "TRIM")},
-        "spark.executorEnv.ARROW_DEFAULT_MEMORY_POOL": "system",
     }
 
 

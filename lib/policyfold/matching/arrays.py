@@ -15,6 +15,8 @@ Flags: TypeAlias = NDArray[np.bool_]
 Objects: TypeAlias = NDArray[np.object_]
 Strings: TypeAlias = Any  # a pyarrow string array; pyarrow ships no types
 
+_ONES = np.unpackbits(np.arange(1 << 16, dtype=np.uint16).view(np.uint8)).reshape(-1, 16).sum(1, np.uint8)
+
 
 def spans(lengths: Ints) -> tuple[Ints, Ints]:
     """For spans laid end to end: each item's span, and its position in that span."""
@@ -115,6 +117,11 @@ def mix(values: Ints) -> Ints:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return (bits ^ (bits >> np.uint64(31))).view(np.int64)
+
+
+def count_ones(bits: Ints) -> Ints:
+    """The set bits in each row."""
+    return integers(_ONES[bits.view(np.uint16)].sum(axis=1))
 
 
 def string_bytes(strings: Strings) -> tuple[NDArray[np.uint8], Ints]:

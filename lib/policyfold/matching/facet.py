@@ -89,7 +89,7 @@ class Facet:
             numbers = [self.grade_number(name) for name in earned]
             grades = np.select(list(earned.values()), numbers, len(self.grades) - 1)
             memory[place[new]] = entries[new] = pair[new] << _GRADE_BITS | grades
-        return entries & (1 << _GRADE_BITS) - 1
+        return np.asarray(entries & (1 << _GRADE_BITS) - 1)
 
 
 def _blank_memory(values: Vocabulary, _: Facet) -> Ints:

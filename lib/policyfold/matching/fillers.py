@@ -2,13 +2,21 @@
 lowest byte is the slot, so that a stored model holds no SSN."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from policyfold.matching import text
-from policyfold.matching.arrays import Flags, Ints, integers, lookup, mix, string_bytes
+from policyfold.matching.arrays import (
+    Flags,
+    Ints,
+    count_ones,
+    integers,
+    lookup,
+    mix,
+    run_starts,
+    string_bytes,
+)
 from policyfold.matching.layout import Layout
 from policyfold.matching.profiles import Cells, Profiles
 from policyfold.matching.vocabulary import Vocabulary
@@ -77,9 +85,32 @@ def initials(records: Profiles, layout: Layout) -> Ints:
     return bits
 
 
-def is_crowd(given_initials: Any, surname_initials: Any, crowd: Any) -> Any:
-    """Many different given names and surnames, or very many given names. Takes arrays or Spark columns."""
-    return (given_initials >= crowd) & ((surname_initials >= crowd) | (given_initials >= 2 * crowd))
+def held_marks(records: pa.Table, layout: Layout) -> pa.Table:
+    """From cleaned records, each distinct `mark` with the `initials` of all its holders."""
+    columns = [integers(records[name]) for name in mark_columns(layout)]
+    marks, initials = integers(columns).ravel(), np.tile(integers(records["initials"]), len(columns))
+    return _pooled(marks[marks != 0], initials[marks != 0])
+
+
+def crowded_marks(held: pa.Table, layout: Layout) -> pa.Table:
+    """Marks whose holders have many different given names and surnames, or very many given names.
+
+    `held` has all that `held_marks` gave for them. `crowd` counts the given names' initials.
+    """
+    held = _pooled(integers(held["mark"]), integers(held["initials"]))
+    marks, initials = integers(held["mark"]), integers(held["initials"])
+    given, surnames = count_ones(initials[:, None] & 0xFFFFFFFF), count_ones(initials[:, None] >> 32)
+    crowd = np.array([slot.facet.crowd or 0 for slot in layout.slots])[marks & SLOT_BITS]
+    crowded = (given >= crowd) & ((surnames >= crowd) | (given >= 2 * crowd))
+    return pa.table({"mark": marks[crowded], "crowd": given[crowded]})
+
+
+def _pooled(marks: Ints, initials: Ints) -> pa.Table:
+    order = np.argsort(marks)
+    starts = run_starts(marks[order])
+    return pa.table(
+        {"mark": marks[order[starts]], "initials": np.bitwise_or.reduceat(initials[order], starts)}
+    )
 
 
 def fillers_in_sample(sample: Profiles, layout: Layout) -> Ints:

@@ -22,13 +22,12 @@ Step = Callable[[pa.Table], pa.Table]
 TEXT, LONG, DOUBLE, FLAG, LONGS = StringType(), LongType(), DoubleType(), BooleanType(), ArrayType(LongType())
 BYTES = BinaryType()
 RECORDS_AT_A_TIME, _ROWS_PER_BATCH = 90_000, 10_000
+_BYTES_PER_BATCH = 2 * 2**20  # Spark allocates and clears a buffer for each batch
 
 
-def schema(frame: DataFrame | None = None, /, *without: str, **added: DataType) -> StructType:
-    """A frame's columns, less some, and then the added ones."""
-    kept = (
-        {field.name: field.dataType for field in frame.schema if field.name not in without} if frame else {}
-    )
+def schema(columns: StructType | None = None, /, *without: str, **added: DataType) -> StructType:
+    """The given columns, less some, and then the added ones."""
+    kept = {field.name: field.dataType for field in columns or [] if field.name not in without}
     return StructType([StructField(name, kind) for name, kind in (kept | added).items()])
 
 
@@ -44,17 +43,30 @@ def map_tables(
     arrow = to_arrow_schema(result)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in _tables((pa.Table.from_batches([batch]) for batch in batches), key, rows):
+        for table in in_chunks((pa.Table.from_batches([batch]) for batch in batches), key, rows):
             yield from as_batches(step(table), arrow)
 
     return frame.mapInArrow(run, result)
 
 
 def as_batches(table: pa.Table, result: pa.Schema) -> list[pa.RecordBatch]:
-    return list(table.select(result.names).cast(result).to_batches(_ROWS_PER_BATCH))
+    table = table.select(result.names).cast(result)
+    rows = _BYTES_PER_BATCH * len(table) // max(table.nbytes, 1)
+    return list(table.to_batches(min(max(rows, 1), _ROWS_PER_BATCH)))
 
 
-def _tables(pieces: Iterable[pa.Table], key: str | None, rows: int) -> Iterator[pa.Table]:
+def wrap(table: pa.Table) -> bytes:
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
+        stream.write_table(table)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def unwrap(cell: bytes | pa.Buffer) -> pa.Table:
+    return pa.ipc.open_stream(cell, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+
+
+def in_chunks(pieces: Iterable[pa.Table], key: str | None, rows: int) -> Iterator[pa.Table]:
     waiting: list[pa.Table] = []
     count = 0
     for piece in filter(len, pieces):

@@ -8,15 +8,14 @@ from policyfold.clustering import block_pass as algorithm
 from policyfold.clustering.overrides import Overrides
 from policyfold.matching.arrays import whole
 from policyfold.matching.model import Model
-from policyfold.stages.batches import map_tables
-from policyfold.stages.parcels import Delivery, Post
+from policyfold.stages.bundles import Bundles
+from policyfold.stages.parcels import Delivery
 from policyfold.stages.workspace import Workspace
 
 
-def block_pass(
-    work: Workspace, post: Post, cleaned: DataFrame, model: Model, overrides: Overrides
-) -> DataFrame:
+def block_pass(work: Workspace, cleaned: Bundles, model: Model, overrides: Overrides) -> DataFrame:
     """Parcels of `records` by their leader, of `profiles` by their node, and of `keys` by themselves."""
+    post = work.post
 
     def by_block(table: pa.Table) -> pa.Table:
         return post.send(records=(table, algorithm.block_of(whole(table["cleaned"]), model)))
@@ -32,7 +31,7 @@ def block_pass(
             keys=(held, held["key"]),
         )
 
-    blocked = map_tables(cleaned, by_block, post.schema("records"))
+    blocked = cleaned.map(by_block, post.schema("records"))
     return work.cut(
         post.deliver_to_pandas(deal, post.schema("records", "profiles", "keys"), blocked), "dealt"
     )

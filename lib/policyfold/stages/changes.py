@@ -14,7 +14,8 @@ from policyfold.lake.session import parallelism
 from policyfold.lake.sources import Source
 from policyfold.lake.state import fingerprint
 from policyfold.matching.layout import Layout
-from policyfold.stages.clean import clean
+from policyfold.stages.bundles import Bundles
+from policyfold.stages.clean import clean_into_bundles
 from policyfold.stages.job import Job
 
 # A hash join cannot spill, so this bounds the memory of the join that finds the changes.
@@ -26,7 +27,8 @@ class Changes:
     """Tonight's store, as a difference from the stored one.
 
     `rows` has a row for each record added, edited or deleted: `record_id`, `typed` (null if deleted)
-    and its stored `neighbourhood` (null if added). For a fresh start it is every record, cleaned.
+    and its stored `neighbourhood` (null if added). For a fresh start it is every record, and `cleaned` has
+    them in bundles.
     """
 
     rows: DataFrame
@@ -35,6 +37,7 @@ class Changes:
     added: int
     edited: int = 0
     deleted: int = 0
+    cleaned: Bundles | None = None
 
     @property
     def count(self) -> int:
@@ -55,10 +58,9 @@ class Changes:
 
 def take_all(job: Job, source: Source) -> Changes:
     records, verdict = watch(source, job.scratch)
-    cleaned = job.scratch.cut(clean(records, Layout.of(source.columns)), "input")
+    cleaned = clean_into_bundles(records, Layout.of(source.columns)).cut(job.scratch.cut, "input")
     seen = verdict()
-    refuse_repeated_ids(cleaned, job.work(seen.records).tasks)
-    return Changes(cleaned, seen.records, seen.filled, added=seen.records)
+    return Changes(cleaned.records, seen.records, seen.filled, added=seen.records, cleaned=cleaned)
 
 
 def compare_snapshot(job: Job, base: Run, source: Source) -> Changes:
@@ -73,7 +75,7 @@ def compare_snapshot(job: Job, base: Run, source: Source) -> Changes:
     added, edited, deleted, distinct = _tally(rows)
     # A repeated id shows in one of these two sums, which spares a second pass over a sound input.
     if distinct != added + edited + deleted or seen.records != base.counts["records"] + added - deleted:
-        refuse_repeated_ids(source.records, tasks)
+        refuse_repeated_ids(source.records)
         raise PolicyfoldError(f"`state_records` in {job.out.address} is not as run {base.run_id} left it.")
     return Changes(rows, seen.records, seen.filled, added, edited, deleted)
 

@@ -3,15 +3,24 @@
 from functools import partial
 
 from pyspark.sql import DataFrame
+from pyspark.sql.types import StructType
 
 from policyfold.matching.fillers import mark_columns
 from policyfold.matching.layout import Layout
 from policyfold.matching.records import clean_table
 from policyfold.stages.batches import DOUBLE, LONG, TEXT, map_tables, schema
+from policyfold.stages.bundles import Bundles
 
 
 def clean(records: DataFrame, layout: Layout) -> DataFrame:
-    """Adds `cleaned`, and the columns by which Spark draws the sample and finds fillers."""
+    """Adds `cleaned`, and the columns by which the sample is drawn and fillers are found."""
+    return map_tables(records, partial(clean_table, layout=layout), _cleaned(records, layout))
+
+
+def clean_into_bundles(records: DataFrame, layout: Layout) -> Bundles:
+    return Bundles.of(records, partial(clean_table, layout=layout), _cleaned(records, layout))
+
+
+def _cleaned(records: DataFrame, layout: Layout) -> StructType:
     marks = dict.fromkeys(mark_columns(layout), LONG)
-    result = schema(records, cleaned=TEXT, single_draw=DOUBLE, block_draw=DOUBLE, initials=LONG, **marks)
-    return map_tables(records, partial(clean_table, layout=layout), result)
+    return schema(records.schema, cleaned=TEXT, single_draw=DOUBLE, block_draw=DOUBLE, initials=LONG, **marks)

@@ -21,9 +21,10 @@ _PAIRS_AT_A_TIME = 100_000
 
 
 def plausible_links(
-    work: Workspace, post: Post, dealt: DataFrame, model: Model, overrides: Overrides
+    work: Workspace, dealt: DataFrame, model: Model, overrides: Overrides
 ) -> tuple[DataFrame, dict[str, int]]:
     """`left`, `right` and `strength`; and counts of the links, the comparisons and the oversized blocks."""
+    post = work.post
     profiles, parcels = only(dealt, "profiles"), post.schema("pairs")
     pairs = post.deliver(partial(_meet, post), parcels, only(dealt, "keys"))
     pairs = post.deliver(partial(_fetch_left, post), parcels, pairs, profiles)

@@ -31,15 +31,15 @@ def group_records(job: Job, scope: Scope) -> Grouped:
     resolution = resolve(job.work(scope.rows), scope.cleaned, scope.model, overrides, job.clock.start)
     stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
     records = job.scratch.cut(resolution.records.withColumns(stamps), STAGED)
-    return Grouped(records, *check_grouping(scope.cleaned, records), resolution.counts(records))
+    return Grouped(records, *check_grouping(scope.cleaned.frame, records), resolution.counts(records))
 
 
 def check_grouping(given: DataFrame, grouped: DataFrame) -> tuple[int, int]:
     """The numbers of groups and of doubtful cases, if the invariants hold.
 
-    Sets are compared by checksum, to avoid a shuffle.
+    `given` are the bundles. Sets are compared by checksum, to avoid a shuffle.
     """
-    before = given.selectExpr("count(1) AS given", "bit_xor(xxhash64(record_id)) AS given_ids")
+    before = given.selectExpr("coalesce(sum(size), 0) AS given", "bit_xor(digest) AS given_ids")
     after = grouped.selectExpr(
         "count(1) AS records",
         "bit_xor(xxhash64(record_id)) AS ids",

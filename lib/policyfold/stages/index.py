@@ -38,7 +38,7 @@ def _linked(pairs: DataFrame, model: Model) -> DataFrame:
         kept, _ = link_packed(whole(table["left_profile"]), whole(table["right_profile"]), model)
         return table.filter(pa.array(kept))
 
-    return map_tables(pairs, judge, schema(pairs, "left_profile", "right_profile"))
+    return map_tables(pairs, judge, schema(pairs.schema, "left_profile", "right_profile"))
 
 
 def index_hits(state: DataFrame, keys: list[int]) -> DataFrame:

@@ -41,6 +41,7 @@ class Job:
     clock: Clock
     base: Run | None = None
     notes: list[str] = field(default_factory=list)
+    _workspaces: dict[int, Workspace] = field(default_factory=dict)
 
     @property
     def out(self) -> Location:
@@ -55,7 +56,9 @@ class Job:
         return self.base.high_water_mark if self.base else 0
 
     def work(self, rows: int) -> Workspace:
-        return Workspace(self.out.spark, self.scratch.cut, parallelism(self.out.spark), rows)
+        """The same workspace for the same rows, so that its post is set up once."""
+        spark = self.out.spark
+        return self._workspaces.setdefault(rows, Workspace(spark, self.scratch.cut, parallelism(spark), rows))
 
     def note(self, text: str) -> None:
         self.notes.append(mask_ssns(text))

@@ -1,32 +1,39 @@
-"""The learning stage: Spark finds shared values and draws the sample, and the driver fits the model."""
+"""The learning stage: one shuffle surveys the store, and the driver fits the model to the sample."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
 from policyfold.config.columns import Columns
 from policyfold.config.settings import Settings
-from policyfold.matching.fillers import SLOT_BITS, is_crowd, mark_columns
+from policyfold.lake.checks import refuse_repeated_ids
+from policyfold.matching.arrays import hash_strings, integers, mix, run_starts, whole
+from policyfold.matching.fillers import crowded_marks, held_marks, mark_columns
 from policyfold.matching.layout import Layout
 from policyfold.matching.learning.learn import learn_model
-from policyfold.matching.learning.sample import MAX_BLOCK, Sample, Shares
+from policyfold.matching.learning.sample import Sample, Shares, drawn
 from policyfold.matching.model import Model
+from policyfold.stages.batches import LONG, TEXT, map_tables, schema
+from policyfold.stages.bundles import Bundles
+from policyfold.stages.parcels import Delivery, Post
 from policyfold.stages.workspace import Workspace
 
 _MAX_FILLERS = 200_000  # the most widely shared; the model travels with every task
 
 
-def learn(work: Workspace, cleaned: DataFrame, columns: Columns, settings: Settings) -> Model:
+def learn(work: Workspace, cleaned: Bundles, columns: Columns, settings: Settings) -> Model:
+    """Refuses repeated ids too, since the survey is the first to see the whole store together."""
     layout = Layout.of(columns)
-    with ThreadPoolExecutor(1) as pool:
-        sample = pool.submit(_sample, cleaned, Shares.of(work.rows, layout))
-        fillers = _crowded(work, _marks(cleaned, layout), layout) if mark_columns(layout) else []
-    return learn_model(
-        Model(columns=columns, settings=settings, learned_from=work.rows, fillers=sorted(fillers)),
-        sample.result(),
-    )
+    shares = Shares.of(work.rows, layout)
+    found = work.cut(_survey(work.post, cleaned, layout, shares), "survey")
+    rows = found.where("mark IS NULL").select("cleaned").toPandas()["cleaned"]
+    if rows.isna().any():
+        refuse_repeated_ids(cleaned.records)
+    blank = Model(columns=columns, settings=settings, learned_from=work.rows, fillers=_most_shared(found))
+    return learn_model(blank, Sample.of(pa.array(rows.dropna(), pa.string()), shares))
 
 
 def with_new_fillers(
@@ -36,10 +43,12 @@ def with_new_fillers(
     layout = model.layout
     if not mark_columns(layout) or len(model.fillers) >= _MAX_FILLERS:
         return model, None
-    tonight = work.join(
-        _marks(everything, layout), _marks(changed, layout).select("mark"), "mark", "left_semi"
+    tonight = _marks(changed, layout).select("mark")
+    held = work.join(_marks(everything, layout), tonight, "mark", "left_semi")
+    held = held.groupBy("mark").agg(sf.expr("bit_or(initials) AS initials"))
+    found = _most_shared(
+        map_tables(held, partial(crowded_marks, layout=layout), schema(mark=LONG, crowd=LONG))
     )
-    found = _crowded(work, tonight, layout)
     new = sorted(set(found) - set(model.fillers))
     if not new:
         return model, None
@@ -48,13 +57,30 @@ def with_new_fillers(
     return model.replace(fillers=sorted([*model.fillers, *new])), holders.select("record_id")
 
 
-def _sample(cleaned: DataFrame, shares: Shares) -> Sample:
-    drawn = cleaned.where(sf.col("single_draw") < shares.single).select("cleaned")
-    if shares.single < 1:
-        place = sf.dense_rank().over(Window.partitionBy("block_draw").orderBy("single_draw"))
-        blocks = cleaned.where(sf.col("block_draw") < shares.blocks).select("cleaned", place.alias("place"))
-        drawn = drawn.union(blocks.where(sf.col("place") <= MAX_BLOCK).select("cleaned")).distinct()
-    return Sample.of(pa.array(drawn.toPandas()["cleaned"], pa.string()), shares)
+def _survey(post: Post, cleaned: Bundles, layout: Layout, shares: Shares) -> DataFrame:
+    """Rows of three kinds: a sampled record, a crowded mark, and an empty row where two ids hash alike."""
+
+    def send(records: pa.Table) -> pa.Table:
+        ids, marks = hash_strings(whole(records["record_id"])), held_marks(records, layout)
+        sample = drawn(records, shares)
+        return post.send(
+            ids=(pa.table({"id": ids}), ids),
+            marks=(marks, mix(integers(marks["mark"]))),
+            sample=(sample, mix(np.asarray(sample["block_draw"]).view(np.int64))),
+        )
+
+    def gather(delivery: Delivery) -> pa.Table:
+        ids = np.sort(integers(delivery["ids"]["id"] if "ids" in delivery else []))
+        rows = pa.nulls(int(len(run_starts(ids)) < len(ids)), pa.int64())
+        found = [pa.table({"cleaned": rows.cast(pa.string()), "mark": rows, "crowd": rows})]
+        if "marks" in delivery:
+            found.append(crowded_marks(delivery["marks"], layout))
+        if "sample" in delivery:
+            found.append(drawn(delivery["sample"], shares))
+        return pa.concat_tables(found, promote_options="default")
+
+    sent = cleaned.map(send, post.schema("ids", "marks", "sample"))
+    return post.deliver(gather, schema(cleaned=TEXT, mark=LONG, crowd=LONG), sent)
 
 
 def _marks(cleaned: DataFrame, layout: Layout, beside: str = "initials") -> DataFrame:
@@ -62,16 +88,6 @@ def _marks(cleaned: DataFrame, layout: Layout, beside: str = "initials") -> Data
     return marks.where(sf.col("mark") != 0)
 
 
-def _crowded(work: Workspace, marks: DataFrame, layout: Layout) -> list[int]:
-    crowds = sf.array(*(sf.lit(slot.facet.crowd or 0) for slot in layout.slots))
-    crowd = crowds[sf.col("mark").bitwiseAND(SLOT_BITS).cast("int")]
-    given, surnames = _count_bits("bits & 4294967295"), _count_bits("shiftright(bits, 32)")
-    held = (
-        marks.repartition(work.tasks, "mark").groupBy("mark").agg(sf.expr("bit_or(initials)").alias("bits"))
-    )
-    crowded = held.where(is_crowd(given, surnames, crowd))
-    return [row.mark for row in crowded.orderBy(given.desc(), "mark").limit(_MAX_FILLERS).collect()]
-
-
-def _count_bits(expression: str) -> Column:
-    return sf.expr(f"bit_count({expression})")
+def _most_shared(crowded: DataFrame) -> list[int]:
+    ranked = crowded.where("mark IS NOT NULL").orderBy(sf.desc("crowd"), "mark")
+    return sorted(row.mark for row in ranked.limit(_MAX_FILLERS).select("mark").collect())

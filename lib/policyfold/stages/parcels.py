@@ -17,14 +17,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from policyfold.matching.arrays import Ints, integers
-from policyfold.stages.batches import BYTES, LONG, RECORDS_AT_A_TIME, as_batches, schema
-from policyfold.stages.workspace import Workspace
+from policyfold.stages.batches import BYTES, LONG, RECORDS_AT_A_TIME, as_batches, schema, unwrap, wrap
 
 Delivery = dict[str, pa.Table]  # one shard's tables, by kind; a kind with no rows there is absent
 _ONWARD = "onward_shard"
@@ -37,12 +36,13 @@ class Post:
     sharing: int  # shards that share a parcel until it is relayed
 
     @classmethod
-    def of(cls, work: Workspace) -> Self:
+    def of(cls, spark: SparkSession, tasks: int, rows: int, most_parcels: int) -> Self:
         """Spark places a row by the hash of its address, so addresses are picked that fill every task."""
-        numbers = work.spark.range(30 * work.tasks, numPartitions=1)
-        found = numbers.groupBy(sf.expr(f"pmod(hash(id), {work.tasks})")).agg(sf.min("id")).collect()
-        shards = len(found) * max(1, -(-work.rows // (RECORDS_AT_A_TIME * len(found))))
-        return cls(tuple(sorted(row[1] for row in found)), shards, -(-shards // work.most_parcels))
+        numbers = spark.range(30 * tasks, numPartitions=1)
+        firsts = numbers.groupBy(sf.expr(f"pmod(hash(id), {tasks})")).agg(sf.min("id"))
+        addresses = sorted(row[1] for row in firsts.collect()) if tasks > 1 else [0]
+        shards = len(addresses) * max(1, -(-rows // (RECORDS_AT_A_TIME * len(addresses))))
+        return cls(tuple(addresses), shards, -(-shards // most_parcels))
 
     @staticmethod
     def schema(*kinds: str) -> StructType:
@@ -78,7 +78,7 @@ class Post:
         table, sizes = table.take(order), np.bincount(shard, minlength=self.shards)
         spans = zip((np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True)
         return pa.array(
-            [_wrap(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
+            [wrap(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
         )
 
     def deliver(
@@ -91,10 +91,11 @@ class Post:
         self, step: Callable[[Delivery], pa.Table], result: StructType, sent: DataFrame
     ) -> DataFrame:
         """`deliver` as a pandas UDF, for a step that sends parcels on."""
+        arrow = to_arrow_schema(result)
 
         def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             for delivery in _deliveries(row for frame in frames for row in frame.to_dict("records")):
-                yield step(delivery).to_pandas()
+                yield from (batch.to_pandas() for batch in as_batches(step(delivery), arrow))
 
         return self._arrived([sent]).mapInPandas(run, result)
 
@@ -120,27 +121,26 @@ def _opened(parcels: DataFrame, step: Callable[[Delivery], pa.Table | None], res
     arrow = to_arrow_schema(result)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for delivery in _deliveries(row for batch in batches for row in batch.to_pylist()):
+        for delivery in _deliveries(row for batch in batches for row in _rows(batch)):
             if (table := step(delivery)) is not None:
                 yield from as_batches(table, arrow)
 
     return parcels.mapInArrow(run, result)
 
 
-def _wrap(table: pa.Table) -> bytes:
-    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
-        stream.write_table(table)
-    return bytes(sink.getvalue().to_pybytes())
+def _rows(batch: pa.RecordBatch) -> Iterator[dict[str, Any]]:
+    """With no copy of the parcels."""
+    kinds = batch.schema.names[1:]
+    for at, shard in enumerate(batch["shard"].to_pylist()):
+        yield {"shard": shard} | {kind: batch[kind][at].as_buffer() for kind in kinds}
 
 
 def _deliveries(rows: Iterable[dict[Any, Any]]) -> Iterator[Delivery]:
-    options = pa.ipc.IpcReadOptions(use_threads=False)
     for _, shard in groupby(rows, key=lambda row: row.pop("shard")):
         tables: dict[str, list[pa.Table]] = {}
         for row in shard:
             for kind, parcel in row.items():
                 if parcel is not None:
-                    tables.setdefault(kind, []).append(pa.ipc.open_stream(parcel, options=options).read_all())
+                    tables.setdefault(kind, []).append(unwrap(parcel))
         if tables:
             yield {kind: pa.concat_tables(tables.pop(kind)).combine_chunks() for kind in list(tables)}

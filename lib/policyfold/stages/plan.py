@@ -103,7 +103,7 @@ class Planner:
         return [self._stage("history", "append", events)] if any(self.named.events.values()) else []
 
     def state_records(self) -> list[Write]:
-        columns = [*self.scope.cleaned.columns, *PLACEMENT]
+        columns = [*self.scope.cleaned.schema.names, *PLACEMENT]
         if self.scope.dissolved is None:
             return [Write(table="state_records", action="replace", staged=grouping.STAGED, columns=columns)]
         changed = _difference(self.grouped.records.select(*columns), self.scope.dissolved, "record_id")

@@ -15,6 +15,7 @@ from policyfold.clustering.whole_store import group_table
 from policyfold.matching.model import Model
 from policyfold.stages.batches import DOUBLE, FLAG, LONG, LONGS, TEXT, map_tables, schema
 from policyfold.stages.block_pass import block_pass
+from policyfold.stages.bundles import Bundles
 from policyfold.stages.global_pass import plausible_links
 from policyfold.stages.neighbourhoods import neighbourhoods
 from policyfold.stages.parcels import Delivery, Post, only
@@ -38,7 +39,7 @@ class Resolution:
 
 def resolve(
     work: Workspace,
-    cleaned: DataFrame,
+    cleaned: Bundles,
     model: Model,
     overrides: Overrides,
     on_stage: Callable[[str], None] = lambda stage: None,
@@ -52,16 +53,15 @@ def resolve(
         on_stage("group")
         return _in_one_task(work, cleaned, model, overrides)
     on_stage("block pass")
-    post = Post.of(work)
-    dealt = block_pass(work, post, cleaned, model, overrides)
+    dealt = block_pass(work, cleaned, model, overrides)
     on_stage("global pass")
-    links, counts = plausible_links(work, post, dealt, model, overrides)
+    links, counts = plausible_links(work, dealt, model, overrides)
     placed, cuts = neighbourhoods(work, links, counts.pop("links"))
     on_stage("settle")
-    settled = post.deliver(
+    settled = work.post.deliver(
         lambda delivery: settle_table(delivery["records"], model, overrides),
-        schema(cleaned, **_INDEXED, **_SETTLED),
-        _by_neighbourhood(post, dealt, placed),
+        schema(cleaned.schema, **_INDEXED, **_SETTLED),
+        _by_neighbourhood(work.post, dealt, placed),
     )
     return Resolution(settled, lambda _: counts | cuts)
 
@@ -77,8 +77,8 @@ def _by_neighbourhood(post: Post, dealt: DataFrame, placed: DataFrame) -> DataFr
     return post.deliver(forward, post.schema("records"), only(dealt, "records"), places)
 
 
-def _in_one_task(work: Workspace, cleaned: DataFrame, model: Model, overrides: Overrides) -> Resolution:
-    result = schema(cleaned, **_INDEXED, **_SETTLED, **dict.fromkeys(_COUNTS, LONG))
+def _in_one_task(work: Workspace, cleaned: Bundles, model: Model, overrides: Overrides) -> Resolution:
+    result = schema(cleaned.schema, **_INDEXED, **_SETTLED, **dict.fromkeys(_COUNTS, LONG))
     step = partial(group_table, model=model, overrides=overrides)
-    grouped = map_tables(cleaned.repartition(1), step, result, rows=2**31 - 1)
+    grouped = cleaned.in_one_task().map(step, result, rows=2**31 - 1)
     return Resolution(grouped, partial(totals, **{name: sf.sum(name) for name in _COUNTS}))

@@ -11,18 +11,20 @@ from policyfold.lake.joins import hinted
 from policyfold.lake.overrides import id_rows, in_force
 from policyfold.matching.layout import Layout
 from policyfold.matching.model import Model
-from policyfold.stages.clean import clean
+from policyfold.stages.bundles import Bundles
+from policyfold.stages.clean import clean, clean_into_bundles
 from policyfold.stages.index import touched_neighbourhoods
 from policyfold.stages.intake import Intake
 from policyfold.stages.job import Job
 from policyfold.stages.learn import learn, with_new_fillers
+from policyfold.stages.workspace import totals
 
 
 @dataclass(frozen=True)
 class Scope:
     """`dissolved` are the stored records that `cleaned` replaces; None stands for all of them."""
 
-    cleaned: DataFrame
+    cleaned: Bundles
     rows: int
     model: Model
     decisions: frozenset[Decision]
@@ -33,7 +35,7 @@ def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scop
     """None when nothing has changed."""
     changes, model = intake.changes, intake.model
     if model is None or job.base is None:
-        return learned_scope(job, intake, changes.rows)
+        return fresh_scope(job, intake)
     columns, settings = job.configuration.columns, job.configuration.settings
     if not model.matches(columns, settings):
         job.note("The matching configuration has changed, so every record was grouped again.")
@@ -48,20 +50,30 @@ def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scop
     # A model that was learned from no records knows nothing.
     if relearn or not job.base.counts["records"]:
         records = changes.applied_to(state, changes.arrivals)
-        return learned_scope(job, intake, job.scratch.cut(clean(records, layout), "all"))
+        return _learned_scope(job, intake, clean_into_bundles(records, layout).cut(job.scratch.cut, "all"))
     arrivals = job.scratch.cut(clean(changes.arrivals, layout), "arrivals")
     everyone, holders = changes.applied_to(state, arrivals), None
     if changes.added or changes.edited:
         model, holders = with_new_fillers(job.work(changes.count), model, arrivals, everyone)
     if full:
-        return Scope(job.scratch.cut(everyone, "all"), changes.records, model, intake.decisions)
+        return Scope(
+            Bundles.of(everyone).cut(job.scratch.cut, "all"), changes.records, model, intake.decisions
+        )
     job.clock.start("find neighbourhoods")
     dissolved = _dissolve(job, intake, model, arrivals, holders)
-    cleaned = job.scratch.cut(changes.applied_to(dissolved, arrivals), "touched")
-    return Scope(cleaned, cleaned.count(), model, frozenset(in_force(intake.decisions, cleaned)), dissolved)
+    touched = changes.applied_to(dissolved, arrivals)
+    cleaned = Bundles.of(touched).cut(job.scratch.cut, "touched")
+    rows = totals(cleaned.frame, rows=F.sum("size"))["rows"]
+    return Scope(cleaned, rows, model, frozenset(in_force(intake.decisions, touched)), dissolved)
 
 
-def learned_scope(job: Job, intake: Intake, cleaned: DataFrame) -> Scope:
+def fresh_scope(job: Job, intake: Intake) -> Scope:
+    """Every record of an input that follows no earlier one."""
+    assert intake.changes.cleaned
+    return _learned_scope(job, intake, intake.changes.cleaned)
+
+
+def _learned_scope(job: Job, intake: Intake, cleaned: Bundles) -> Scope:
     job.clock.start("learn")
     rows, configuration = intake.changes.records, job.configuration
     model = learn(job.work(rows), cleaned, configuration.columns, configuration.settings)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from pyspark.sql import Column, DataFrame, SparkSession
 
 from policyfold.lake.joins import MOST_BROADCAST_ROWS
+from policyfold.stages.parcels import Post
 
 _RECORDS_PER_TASK = 250_000
 
@@ -23,7 +25,13 @@ class Workspace:
     @property
     def tasks(self) -> int:
         """A whole number of waves."""
+        if self.rows <= self.one_task_rows:
+            return 1
         return self.slots * max(1, -(-self.rows // (_RECORDS_PER_TASK * self.slots)))
+
+    @cached_property
+    def post(self) -> Post:
+        return Post.of(self.spark, self.tasks, self.rows, self.most_parcels)
 
     def join(self, many: DataFrame, ours: DataFrame, key: str, how: str) -> DataFrame:
         """A join with no sort. `ours` has a few narrow rows for each record, and is held in memory."""

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from policyfold.matching.arrays import Flags, Floats, Ints, run_lengths
+from policyfold.matching.arrays import Flags, Floats, Ints, count_ones, run_lengths
 from policyfold.matching.keys import MAX_KEY_BLOCK, Part, combine
 from policyfold.matching.layout import Layout
 from policyfold.matching.learning.sample import Sample
@@ -45,9 +45,9 @@ def choose_keys(
         return []
     agreement = _imagined_agreement(hashes, [layout.slots[part.slot].piece for part in parts], true)
     covers = np.array([np.bitwise_and.reduce(agreement[list(key)]) for key in candidates])
-    costs = _Costs([part[: sample.singles] for part in hashes], sample, true, candidates, _ones(covers))
+    costs = _Costs([part[: sample.singles] for part in hashes], sample, true, candidates, count_ones(covers))
     chosen: list[int] = []
-    spent, gains = 0.0, _ones(covers)
+    spent, gains = 0.0, count_ones(covers)
     # An SSN or a phone number is a key whatever the sample shows: its column may fill up later.
     certain = [
         candidates.index((spellings.index(slot.facet.key_parts[0].format(slot.name)),))
@@ -69,7 +69,7 @@ def choose_keys(
             spent += costs.cost[best]
             covers &= ~covers[best]
             covers = np.ascontiguousarray(covers[:, covers.any(axis=0)])
-            gains = _ones(covers)
+            gains = count_ones(covers)
     whole = [set(candidates[key]) for key in chosen if costs.usable[key] > 0.99]
     needed = [candidates[key] for key in chosen if not any(wider < set(candidates[key]) for wider in whole)]
     return [[spellings[at] for at in key] for key in needed]
@@ -115,13 +115,6 @@ def _imagined_agreement(hashes: list[Ints], pieces: list[str], true: TruePairs) 
     return np.packbits(agrees & (bits >= true.needed_bits), axis=1).view(np.int64)
 
 
-_ONES = np.array([number.bit_count() for number in range(1 << 16)], np.uint8)
-
-
-def _ones(bits: Ints) -> Floats:
-    return np.asarray(_ONES[bits.view(np.uint16)].sum(axis=1), float)
-
-
 class _Costs:
     """Comparisons that each candidate key would cost: guessed at first, measured once it looks best."""
 
@@ -131,7 +124,7 @@ class _Costs:
         sample: Sample,
         true: TruePairs,
         candidates: list[tuple[int, ...]],
-        covered: Floats,
+        covered: Ints,
     ) -> None:
         self._hashes, self._sample, self._candidates = hashes, sample, candidates
         self._own_pairs = covered / _IMAGINED_PAIRS * true.in_store

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+import pyarrow as pa
 
-from policyfold.matching.arrays import Floats, Ints, Strings, hash_strings, mix
+from policyfold.matching.arrays import Floats, Ints, Strings, hash_strings, mix, rank_within
 from policyfold.matching.keys import Key, Part, first_key
 from policyfold.matching.layout import Layout
 from policyfold.matching.profiles import Profiles
 
 SINGLE_RECORDS = 60_000
 BLOCKED_RECORDS = 50_000
-MAX_BLOCK = 40  # records kept of one drawn block
+_MAX_BLOCK = 40  # records kept of one drawn block
 _MAX_TRAINING_KEYS = 10
 
 
@@ -60,6 +61,15 @@ class Shares:
         if rows <= SINGLE_RECORDS:
             return cls(1.0, 1.0)
         return cls(SINGLE_RECORDS / rows, BLOCKED_RECORDS / rows / max(len(training_keys(layout)), 1))
+
+
+def drawn(records: pa.Table, shares: Shares) -> pa.Table:
+    """The sampled among cleaned records, each once. Drawing again from what parts gave gives the whole's."""
+    single, block = np.asarray(records["single_draw"]), np.asarray(records["block_draw"])
+    rows = np.flatnonzero((single < shares.single) | (block < shares.blocks))
+    rows = rows[np.unique(single[rows], return_index=True)[1]]
+    kept = (single[rows] < shares.single) | (rank_within(block[rows].view(np.int64)) < _MAX_BLOCK)
+    return records.select(["cleaned", "single_draw", "block_draw"]).take(rows[kept])
 
 
 @dataclass(frozen=True)
