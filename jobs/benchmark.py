@@ -23,7 +23,7 @@ from policyfold.steward.accuracy import pairwise
 from policyfold.synthetic.clerk import FILLER_VALUES
 from policyfold.synthetic.nights import next_night
 from policyfold.synthetic.region import DIRECTIONS, STREET_TYPES
-from policyfold.synthetic.skewed import IDENTICAL_CLIENT, skew
+from policyfold.synthetic.skewed import CHAIN_CLIENT, IDENTICAL_CLIENT, chained, one_surname, skew
 from policyfold.synthetic.store import ROW_GROUP_ROWS, generate
 
 CONTENDERS = ["policyfold", "splink-spark", "splink-duckdb"]
@@ -34,6 +34,12 @@ SPLINK_VOCABULARY = json.dumps({"fillers": FILLER_VALUES, "abbreviations": STREE
 SAMPLE_SECONDS = 0.25
 NIGHTLY_SHARE = 0.01
 POLICIES, TRUTH = "policies.parquet", "truth.parquet"
+
+HOSTILE: dict[str, Callable[..., tuple[pa.Table, pa.Table]]] = {
+    "skewed": skew,
+    "one-surname": lambda policies, truth, seed: one_surname(policies, truth),
+    "chain": chained,
+}
 
 Figures = dict[str, float]
 
@@ -52,7 +58,7 @@ def timed(command: list[str | Path], log: Path) -> Figures:
     figures: Figures = {}
     with log.open("w") as file:
         start = time.perf_counter()
-        process = psutil.Popen([sys.executable, *command], stdout=file, stderr=file)
+        process = psutil.Popen(command, stdout=file, stderr=file)
         while True:
             for role, megabytes in memory_by_role(process):
                 figures[role] = max(figures.get(role, 0), megabytes)
@@ -80,23 +86,36 @@ def graded(store: Path, membership: pd.DataFrame) -> Figures:
     both = truth.merge(membership, left_on="policy_id", right_on="record_id")
     if not len(truth) == len(membership) == len(both) == both["record_id"].nunique():
         raise subprocess.SubprocessError("the output does not hold every record exactly once")
-    # The skewed store's identical records make so many pairs that they would hide every error.
-    identical = both["client"] == IDENTICAL_CLIENT
-    counted = both[~(identical & both.duplicated("client"))] if identical.any() else both
+    # The identical records, or the chain, make so many pairs that they would hide every error.
+    planted = both["client"].isin([IDENTICAL_CLIENT, CHAIN_CLIENT])
+    counted = both[~(planted & both.duplicated("client"))] if planted.any() else both
     accuracy = pairwise(counted["client"].to_numpy(), counted["group_id"].to_numpy())
     figures = {
         name: getattr(accuracy, name) for name in ("precision", "recall", "f1", "false_pairs", "missed_pairs")
     }
-    return figures | ({"identical_groups": both["group_id"][identical].nunique()} if identical.any() else {})
+    return figures | ({"planted_groups": both["group_id"][planted].nunique()} if planted.any() else {})
+
+
+def read_table(path: Path, *columns: str) -> pd.DataFrame:
+    return pd.DataFrame(DeltaTable(path).to_pyarrow_dataset().to_table(columns=list(columns)).to_pandas())
 
 
 def run_policyfold(store: Path, output: Path) -> Figures:
-    figures = timed(
-        ["-m", "policyfold", "run", store / POLICIES, "--output", output], output.with_suffix(".log")
-    )
-    return figures | graded(
-        store, DeltaTable(output / "membership").to_pandas(columns=["record_id", "group_id"])
-    )
+    """With the seconds of each stage, what was cut, and the size of the tables."""
+    command: list[str | Path] = [
+        sys.executable,
+        "-m",
+        "policyfold",
+        "run",
+        store / POLICIES,
+        "--output",
+        output,
+    ]
+    figures = timed(command, output.with_suffix(".log"))
+    run = read_table(output / "runs", "run_id", "timings", "cuts").sort_values("run_id").iloc[-1]
+    figures |= {f"seconds in {stage}": seconds for stage, seconds in run["timings"]} | dict(run["cuts"])
+    figures["tables_mb"] = sum(file.stat().st_size for file in output.rglob("*.parquet")) >> 20
+    return figures | graded(store, read_table(output / "membership", "record_id", "group_id"))
 
 
 def run_splink(store: Path, backend: str, thresholds: list[float], scratch: Path) -> Figures:
@@ -104,6 +123,7 @@ def run_splink(store: Path, backend: str, thresholds: list[float], scratch: Path
     with TemporaryDirectory(dir=scratch) as folder:
         output = Path(folder, "groups")
         command: list[str | Path] = [
+            sys.executable,
             Path(__file__).with_name("splink_peer.py"),
             store / POLICIES,
             "--output",
@@ -147,9 +167,9 @@ def trials(
         if args.second_night:
             night = derived_store(plain, "night", partial(next_night, share=NIGHTLY_SHARE, seed=args.seed))
             yield "second night", "policyfold", partial(run_policyfold, night, output)
-        if args.skewed:
-            skewed = derived_store(plain, "skewed", partial(skew, seed=args.seed))
-            yield "skewed", "policyfold", partial(run_policyfold, skewed, scratch / "skewed")
+        for name in args.hostile:
+            hostile = derived_store(plain, name, partial(HOSTILE[name], seed=args.seed))
+            yield name, "policyfold", partial(run_policyfold, hostile, scratch / name)
     backends = [backend for backend in ("spark", "duckdb") if f"splink-{backend}" in args.contenders]
     for backend in backends:
         yield "plain", f"splink-{backend}", partial(run_splink, plain, backend, [SPLINK_THRESHOLD], scratch)
@@ -185,7 +205,7 @@ def flattened(result: Result) -> dict[str, object]:
 def as_table(results: list[Result]) -> str:
     formats = {"seconds": "{:.1f}", "vs_splink_spark": "{:.2f}x", "threshold": "{:g}"}
     formats |= dict.fromkeys(["precision", "recall", "f1"], "{:.5f}")
-    counts = ["false_pairs", "missed_pairs", "identical_groups", "worker_mb", "driver_mb", "jvm_mb"]
+    counts = ["false_pairs", "missed_pairs", "planted_groups", "worker_mb", "driver_mb", "jvm_mb"]
     formats |= dict.fromkeys(counts, "{:,.0f}")
     table = pd.DataFrame(
         {"rows": f"{result.rows:,}", "store": result.store, "contender": result.contender}
@@ -216,11 +236,11 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="add policyfold on the same output after 1%% of records change",
     )
-    add("--skewed", action="store_true", help="add policyfold on a store with a hot address, SSN and record")
+    add("--hostile", nargs="+", choices=HOSTILE, default=[], help="add policyfold on stores made to stall it")
     add("--json", action="store_true", help="print JSON instead of a table")
     args = parser.parse_args()
-    if (args.second_night or args.skewed) and "policyfold" not in args.contenders:
-        parser.error("--second-night and --skewed need policyfold among the contenders")
+    if (args.second_night or args.hostile) and "policyfold" not in args.contenders:
+        parser.error("--second-night and --hostile need policyfold among the contenders")
     return args
 
 

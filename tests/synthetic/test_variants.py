@@ -1,11 +1,13 @@
 from collections import Counter
+from itertools import pairwise
 
 import pytest
+from rapidfuzz.distance import Hamming
 
 from policyfold.config.errors import RefusedError
 from policyfold.synthetic.addresses import swapped_addresses
 from policyfold.synthetic.nights import next_night
-from policyfold.synthetic.skewed import IDENTICAL_CLIENT, SHARED_ADDRESS, SHARED_SSN, skew
+from policyfold.synthetic.skewed import IDENTICAL_CLIENT, SHARED_ADDRESS, SHARED_SSN, chained, skew
 from policyfold.synthetic.store import generate_tables
 
 
@@ -35,6 +37,14 @@ def test_the_skewed_store_has_its_three_hot_values(today):
     assert (frame.ssn == SHARED_SSN).sum() == 300
     identical = frame[truth["client"].to_numpy() == IDENTICAL_CLIENT]
     assert (len(identical), len(identical.drop_duplicates())) == (150, 1)
+
+
+def test_each_record_of_the_chain_is_one_edit_from_the_next(today):
+    policies = chained(*today, seed=1)[0]
+    lines = ["|".join(map(str, row.values())) for row in policies.drop(["policy_id"]).to_pylist()[:300]]
+    assert {Hamming.distance(*pair) for pair in pairwise(lines)} == {0, 1}
+    assert Hamming.distance(lines[0], lines[-1]) > 20
+    assert policies.slice(300).equals(today[0].slice(300))
 
 
 def test_the_next_night_adds_edits_and_deletes_equal_shares(today):

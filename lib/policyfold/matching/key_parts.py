@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from policyfold.matching import text
-from policyfold.matching.arrays import Flags, Ints, hash_strings, mix, spans, string_bytes, sum_between
+from policyfold.matching.arrays import (
+    Flags,
+    Ints,
+    hash_strings,
+    integers,
+    mix,
+    spans,
+    string_bytes,
+    sum_between,
+)
 from policyfold.matching.spellings import standard_text
 from policyfold.matching.vocabulary import Vocabulary
 
@@ -39,16 +48,22 @@ def _letters(values: Vocabulary, _: int) -> Ints:
     return mix(sum_between(mix(np.arange(256))[data], bounds))
 
 
-def _grams(values: Vocabulary, draw: int) -> Ints:
-    """The least of the hashes of all three-byte runs: the more runs two texts share, the likelier equal."""
+def _runs(values: Vocabulary) -> tuple[Ints, Ints, Ints]:
+    """The distinct three-byte runs as numbers, each value's runs as codes of those, and how many it has."""
     data, bounds = string_bytes(values.unspaced.strings)
     counts = np.maximum(np.diff(bounds) - 2, 0)
     owner, position = spans(counts)
     at, wide = bounds[owner] + position, data.astype(np.int64)
-    runs = mix(wide[at] | wide[at + 1] << 8 | wide[at + 2] << 16 | draw << 24)
-    least = values.hashes.copy()
+    runs = pa.array(wide[at] | wide[at + 1] << 8 | wide[at + 2] << 16).dictionary_encode()
+    return integers(runs.dictionary), integers(runs.indices), counts
+
+
+def _grams(values: Vocabulary, draw: int) -> Ints:
+    """The least of the hashes of all three-byte runs: the more runs two texts share, the likelier equal."""
+    runs, codes, counts = values.feature(_runs)
+    least, starts = values.hashes.copy(), (np.cumsum(counts) - counts)[counts > 0]
     if len(runs):
-        least[counts > 0] = np.minimum.reduceat(runs, np.flatnonzero(position == 0))
+        least[counts > 0] = np.minimum.reduceat(mix(runs | draw << 24)[codes], starts)
     return least
 
 

@@ -18,9 +18,6 @@ from policyfold.stages.bundles import Bundles
 from policyfold.stages.clean import clean_into_bundles
 from policyfold.stages.job import Job
 
-# A hash join cannot spill, so this bounds the memory of the join that finds the changes.
-ROWS_PER_JOIN_TASK = 1_000_000
-
 
 @dataclass(frozen=True)
 class Changes:
@@ -65,7 +62,8 @@ def take_all(job: Job, source: Source) -> Changes:
 
 def compare_snapshot(job: Job, base: Run, source: Source) -> Changes:
     records, verdict = watch(source, job.scratch)
-    tasks = max(parallelism(job.out.spark), base.counts["records"] // ROWS_PER_JOIN_TASK + 1)
+    # A hash join cannot spill, so the number of tasks bounds its memory.
+    tasks = max(parallelism(job.out.spark), job.work(base.counts["records"]).tasks)
     stored = job.out.read("state_records").select("record_id", "fingerprint", "neighbourhood")
     joined = records.repartition(tasks, "record_id").join(
         stored.repartition(tasks, "record_id").hint("shuffle_hash"), "record_id", "full"

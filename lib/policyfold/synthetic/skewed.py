@@ -1,6 +1,7 @@
-"""A store with the hot values that stall a careless job."""
+"""Stores with the hot values and long chains that stall a careless job."""
 
 from collections.abc import Mapping
+from string import ascii_lowercase, digits
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,14 @@ IDENTICAL_RECORD = {
     "ssn": "301-58-2764", "dob": "1964-05-21",
     "street": "77 Foundry Lane", "city": "Canton", "state": "OH", "zip": "44702",
 }  # fmt: skip
+CHAIN_CLIENT = "C-chain"
+_CHAIN_SHARE = 0.1
+# What a chain edits: each field's alphabet and length.
+_CHAIN_FIELDS = {
+    "first_name": (ascii_lowercase, 8),
+    "last_name": (ascii_lowercase, 10),
+    "ssn": (digits[1:], 9),
+}
 
 
 def skew(policies: pa.Table, truth: pa.Table, seed: int) -> tuple[pa.Table, pa.Table]:
@@ -38,6 +47,29 @@ def skew(policies: pa.Table, truth: pa.Table, seed: int) -> tuple[pa.Table, pa.T
     return _overwrite(policies, identical, IDENTICAL_RECORD), _overwrite(
         truth, identical, {"client": IDENTICAL_CLIENT}
     )
+
+
+def one_surname(policies: pa.Table, truth: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Everybody is a Smith, and with no SSN to block them by."""
+    return _overwrite(policies, np.arange(len(policies)), {"last_name": "Smith", "ssn": None}), truth
+
+
+def chained(policies: pa.Table, truth: pa.Table, seed: int) -> tuple[pa.Table, pa.Table]:
+    """The first tenth of the records become one chain, each at most one character from the next."""
+    require_aligned(policies, truth)
+    rng, rows = seeded(seed, "chain"), np.arange(round(len(policies) * _CHAIN_SHARE))
+    policies = _overwrite(policies, rows, IDENTICAL_RECORD)
+    edited_field = rng.integers(len(_CHAIN_FIELDS), size=len(rows))
+    for field, (name, (alphabet, length)) in enumerate(_CHAIN_FIELDS.items()):
+        edited = (rng.integers(length, size=(len(rows), 1)) == np.arange(length)) & (edited_field == field)[
+            :, None
+        ]
+        last_edit = np.maximum.accumulate(edited * rows[:, None], axis=0)
+        characters = rng.choice(list(alphabet), (len(rows), length))[last_edit, np.arange(length)]
+        values = pa.array(list(map("".join, characters.tolist())), pa.string())
+        column = pa.chunked_array([values, *policies[name].slice(len(rows)).chunks])
+        policies = policies.set_column(policies.column_names.index(name), name, column)
+    return policies, _overwrite(truth, rows, {"client": CHAIN_CLIENT})
 
 
 def _overwrite(table: pa.Table, rows: Numbers, values: Mapping[str, str | None]) -> pa.Table:

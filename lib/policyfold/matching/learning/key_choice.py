@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from policyfold.matching.arrays import Flags, Floats, Ints, count_ones, run_lengths
-from policyfold.matching.keys import MAX_KEY_BLOCK, Part, combine
+from policyfold.matching.keys import MAX_KEY_BLOCK, Part, combine, first_key, parse_key
 from policyfold.matching.layout import Layout
 from policyfold.matching.learning.sample import Sample
 from policyfold.matching.profiles import Profiles
@@ -18,6 +18,7 @@ _PROFILE_PAIRS = 0.4  # per pair of records, since the block pass has merged man
 _WORTH_AT_FIRST, _WORTH = 20_000, 200
 _PRIOR_PAIRS, _PRIOR_AGREEMENT, _SPOILT = 20, 0.6, 0.02
 _LEAST_USABLE = 0.001  # an oversized block still links each profile with the next few
+_GRAM_KEYS = 12
 _MAX_KEYS, _MAX_PARTS, _IMAGINED_PAIRS = 40, 24, 40_000
 
 
@@ -73,6 +74,30 @@ def choose_keys(
     whole = [set(candidates[key]) for key in chosen if costs.usable[key] > 0.99]
     needed = [candidates[key] for key in chosen if not any(wider < set(candidates[key]) for wider in whole)]
     return [[spellings[at] for at in key] for key in needed]
+
+
+def choose_text_keys(records: Profiles, layout: Layout, sample: Sample, budget: float) -> list[list[str]]:
+    """For a lone column: the widest keys of min-hashed runs whose comparisons fit the budget."""
+    name, singles = layout.slots[0].name, records.take(np.arange(sample.singles))
+
+    def grams(first: int, keys: int, parts: int) -> list[list[str]]:
+        return [
+            [f"grams({name}, {first + key * parts + part})" for part in range(parts)] for key in range(keys)
+        ]
+
+    def cost(key: list[str]) -> float:
+        return (
+            _comparisons(_block_sizes(first_key(singles, parse_key(key, layout))), sample)[0] * _PROFILE_PAIRS
+        )
+
+    wider = [
+        grams(1, _GRAM_KEYS, 2) + grams(2 * _GRAM_KEYS + 1, 4, 1),
+        *(grams(1, _GRAM_KEYS, parts) for parts in (2, 3)),
+    ]
+    affordable = (
+        keys for keys in wider if sum(map(cost, keys)) <= _FREE_COMPARISONS + budget * sample.store_size
+    )
+    return [[f"letters({name})"], [f"standard({name})"], *next(affordable, grams(1, _GRAM_KEYS, 4))]
 
 
 def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
@@ -143,13 +168,19 @@ class _Costs:
         if key in self._measured:
             return False
         self._measured.add(key)
-        share = self._sample.shares.single
         sizes = _block_sizes(combine([self._hashes[at] for at in self._candidates[key]]))
-        small = sizes <= max(MAX_KEY_BLOCK * share, 4)
-        pairs = sizes[small] @ (sizes[small] - 1) / 2 / share**2 + 2 * sizes[~small].sum() / share
+        pairs, usable = _comparisons(sizes, self._sample)
         self.cost[key] = self._base + max(pairs - self._own_pairs[key], 0) * _PROFILE_PAIRS
-        self.usable[key] = max(sizes[small].sum() / max(sizes.sum(), 1), _LEAST_USABLE)
+        self.usable[key] = max(usable, _LEAST_USABLE)
         return True
+
+
+def _comparisons(sizes: Ints, sample: Sample) -> tuple[float, float]:
+    """From a key's sampled blocks: the store's pairs of records, and its share in blocks compared in full."""
+    share = sample.shares.single
+    small = sizes <= max(MAX_KEY_BLOCK * share, 4)
+    pairs = sizes[small] @ (sizes[small] - 1) / 2 / share**2 + 2 * sizes[~small].sum() / share
+    return float(pairs), float(sizes[small].sum() / max(sizes.sum(), 1))
 
 
 def _block_sizes(key: Ints) -> Ints:

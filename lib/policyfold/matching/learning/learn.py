@@ -14,7 +14,7 @@ from policyfold.matching.layout import Layout
 from policyfold.matching.learned import LearnedScorer
 from policyfold.matching.learning.fitting import Evidence, Shares, improve, prior_weights
 from policyfold.matching.learning.frequencies import attested_bits, value_shares
-from policyfold.matching.learning.key_choice import TruePairs, choose_keys
+from policyfold.matching.learning.key_choice import TruePairs, choose_keys, choose_text_keys
 from policyfold.matching.learning.pairs import TrainingPairs, meeting_pairs, random_pairs
 from policyfold.matching.learning.sample import Sample
 from policyfold.matching.learning.threshold import best_agreement, plateau
@@ -25,8 +25,6 @@ from policyfold.matching.weights import Weights
 
 _ROUNDS, _FITTED_PAIRS, _GROUPED_PAIRS = 5, 100_000, 400_000
 _WEIGHTED_THRESHOLD = 75
-_TEXT_KEYS = [["letters({})"], *([f"grams({{}}, {a})", f"grams({{}}, {a + 1})"] for a in range(1, 25, 2))]
-_TEXT_KEYS += [["standard({})"], *([f"grams({{}}, {draw})"] for draw in range(25, 29))]
 
 
 def learn_model(blank: Model, sample: Sample) -> Model:
@@ -44,7 +42,7 @@ def learn_model(blank: Model, sample: Sample) -> Model:
     model = model.replace(crowded_blocks=crowded)
     threshold = None if settings.threshold is None else settings.threshold / 100
     if len(layout.slots) == 1 and layout.by_column:
-        keys = settings.keys or [[part.format(layout.slots[0].name) for part in key] for key in _TEXT_KEYS]
+        keys = settings.keys or choose_text_keys(records, layout, sample, settings.comparisons_per_record)
         return model.replace(keys=keys, threshold=_lone_threshold(model, records, keys))
     # The weighted scorer has no use for learned weights, but they tell which keys find the true pairs.
     weights, true = _fit(records, layout, sample)
