@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -53,12 +54,12 @@ class Result:
     error: str | None = None
 
 
-def timed(command: list[str | Path], log: Path) -> Figures:
+def timed(command: list[str | Path], log: Path, **environment: str) -> Figures:
     """Seconds, and the peak resident memory of the largest process of each role."""
     figures: Figures = {}
     with log.open("w") as file:
         start = time.perf_counter()
-        process = psutil.Popen(command, stdout=file, stderr=file)
+        process = psutil.Popen(command, stdout=file, stderr=file, env=os.environ | environment)
         while True:
             for role, megabytes in memory_by_role(process):
                 figures[role] = max(figures.get(role, 0), megabytes)
@@ -100,8 +101,18 @@ def read_table(path: Path, *columns: str) -> pd.DataFrame:
     return pd.DataFrame(DeltaTable(path).to_pyarrow_dataset().to_table(columns=list(columns)).to_pandas())
 
 
+def recorded(output: Path) -> Figures:
+    """The seconds of the last run's stages, what it cut, and the size of the tables."""
+    run = read_table(output / "runs", "run_id", "timings", "cuts").sort_values("run_id").iloc[-1]
+    size = sum(file.stat().st_size for file in output.rglob("*.parquet"))
+    return (
+        {f"{stage} s": seconds for stage, seconds in run["timings"]}
+        | dict(run["cuts"])
+        | {"tables_mb": size >> 20}
+    )
+
+
 def run_policyfold(store: Path, output: Path) -> Figures:
-    """With the seconds of each stage, what was cut, and the size of the tables."""
     command: list[str | Path] = [
         sys.executable,
         "-m",
@@ -111,10 +122,7 @@ def run_policyfold(store: Path, output: Path) -> Figures:
         "--output",
         output,
     ]
-    figures = timed(command, output.with_suffix(".log"))
-    run = read_table(output / "runs", "run_id", "timings", "cuts").sort_values("run_id").iloc[-1]
-    figures |= {f"seconds in {stage}": seconds for stage, seconds in run["timings"]} | dict(run["cuts"])
-    figures["tables_mb"] = sum(file.stat().st_size for file in output.rglob("*.parquet")) >> 20
+    figures = timed(command, output.with_suffix(".log")) | recorded(output)
     return figures | graded(store, read_table(output / "membership", "record_id", "group_id"))
 
 

@@ -8,12 +8,15 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet as pq
-from benchmark import POLICIES, timed
+from benchmark import POLICIES, Figures, recorded, timed
+from connect_server import connect_server
 
 from policyfold.lake.jars import spark_submit
 from policyfold.synthetic.store import generate
 
 ROOT = Path(__file__).parents[1]
+CONNECT = "Spark Connect"
+DEFAULTS = ("--properties-file", ROOT / "conf/spark-defaults.conf")
 Command = list[str | Path]
 # As in a notebook: the user's own session, and a DataFrame.
 FROM_PYTHON = """
@@ -33,7 +36,7 @@ def commands(store: Path) -> dict[str, Command]:
     (store / "text.toml").write_text('id = "policy_id"\n[fields]\nline = { kind = "text" }\n')
     script.write_text(FROM_PYTHON)
     run: Command = [sys.executable, "-m", "policyfold", "run"]
-    submit: Command = [spark_submit(), "--properties-file", ROOT / "conf/spark-defaults.conf"]
+    submit: Command = [spark_submit(), *DEFAULTS]
     submit += ["--conf", f"spark.pyspark.python={sys.executable}"]
     return {
         "command line, Parquet": [*run, parquet],
@@ -42,8 +45,17 @@ def commands(store: Path) -> dict[str, Command]:
         "command line, one text column": [*run, text, "--config", store / "text.toml"],
         "spark-submit": [*submit, ROOT / "jobs/nightly.py", parquet],
         "Python, DataFrame": [*submit, script, parquet],
-        "Spark Connect": [*submit, "--remote", "local[*]", ROOT / "jobs/nightly.py", parquet],
+        CONNECT: [*run, parquet],
     }
+
+
+def trial(name: str, command: Command, output: Path) -> Figures:
+    """A Connect server is fresh, but its start is not timed."""
+    command, log = [*command, "--output", output], output.with_suffix(".log")
+    if name != CONNECT:
+        return timed(command, log) | recorded(output)
+    with connect_server(output.parent, *DEFAULTS) as address:
+        return timed(command, log, SPARK_REMOTE=address) | recorded(output)
 
 
 def main() -> None:
@@ -59,7 +71,7 @@ def main() -> None:
             generate(rows, args.seed, store)
             for number, (name, command) in enumerate(commands(store).items()):
                 if args.only in name:
-                    figures = timed([*command, "--output", store / f"out{number}"], store / f"{number}.log")
+                    figures = trial(name, command, store / f"out{number}")
                     results.append({"rows": rows, "trial": name} | figures)
                     print(results[-1], file=sys.stderr)
     print(pd.DataFrame(results).pivot_table("seconds", "trial", "rows", sort=False).to_string())

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import socket
-import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +13,6 @@ from policyfold.lake.session import spark_session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-CONNECT_SERVER = "org.apache.spark.sql.connect.service.SparkConnectServer"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -53,47 +47,16 @@ def spark(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory)
 
 @contextmanager
 def _connect_session(folder: Path) -> Iterator[SparkSession]:
+    from connect_server import connect_server
     from pyspark.sql import SparkSession
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    server = _start_server(folder, port)
-    try:
-        _await_server(server, port, folder / "server.log")
-        session = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").getOrCreate()
-        yield session
-        session.stop()
-    finally:
-        server.kill()
-        server.wait()
-
-
-def _start_server(folder: Path, port: int) -> subprocess.Popen[bytes]:
-    from policyfold.lake.jars import launch_environment, spark_submit
     from policyfold.lake.local import local_settings
 
     settings = local_settings(folder, is_brief=True) | {
-        "spark.connect.grpc.binding.address": "127.0.0.1",
-        "spark.connect.grpc.binding.port": str(port),
         "spark.default.parallelism": "2",
         "spark.sql.shuffle.partitions": "4",
     }
-    options = [f"--conf={name}={value}" for name, value in settings.items()]
-    with (folder / "server.log").open("wb") as log:
-        return subprocess.Popen(
-            [spark_submit(), *options, "--class", CONNECT_SERVER, "spark-internal"],
-            env=os.environ | launch_environment(),
-            cwd=folder,
-            stdout=log,
-            stderr=log,
-        )
-
-
-def _await_server(server: subprocess.Popen[bytes], port: int, log: Path) -> None:
-    deadline = time.monotonic() + 180
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as client:
-            if client.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.2)
-    pytest.fail(f"The Spark Connect server did not start:\n{log.read_text()[-2000:]}")
+    with connect_server(folder, *(f"--conf={name}={value}" for name, value in settings.items())) as address:
+        session = SparkSession.builder.remote(address).getOrCreate()
+        yield session
+        session.stop()
