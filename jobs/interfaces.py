@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet as pq
+
 from benchmark import POLICIES, Figures, recorded, timed
 from connect_server import connect_server
-
 from policyfold.lake.jars import spark_submit
 from policyfold.synthetic.store import generate
 

@@ -47,9 +47,9 @@ def spark(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory)
 
 @contextmanager
 def _connect_session(folder: Path) -> Iterator[SparkSession]:
-    from connect_server import connect_server
     from pyspark.sql import SparkSession
 
+    from connect_server import connect_server
     from policyfold.lake.local import local_settings
 
     settings = local_settings(folder, is_brief=True) | {

@@ -165,6 +165,8 @@ def test_a_night_leaves_untouched_rows_alone(edited):
     assert edited.run.mode == "incremental"
     assert edited.run.counts["regrouped"] < len(EDITED)
     assert {("P05", 1), ("P13", 1), ("P00", 2)} <= set(rows(edited.out, "membership", "record_id", "run_id"))
+    for table in ("groups", "clients"):
+        assert {(2, 1), (6, 1), (11, 2)} <= set(rows(edited.out, table, "group_id", "run_id"))
 
 
 def test_overrides_bind_whole_groups_with_no_change_of_input(decided):
@@ -186,7 +188,8 @@ def test_changes_apply_and_an_override_on_a_deleted_record_is_reported(changed):
 def test_a_full_run_agrees_with_the_nights(night, decided):
     full = night(decided, EDITED.values(), full=True)
     assert (full.run.mode, full.ids, full.events) == ("full", decided.ids, set())
-    assert full.run.versions["state_model"] == decided.run.versions["state_model"]
+    for table in ("state_model", "membership", "groups", "clients"):
+        assert full.run.versions[table] == decided.run.versions[table]
 
 
 @pytest.fixture(scope="module")
@@ -277,3 +280,12 @@ def test_the_documented_purge_leaves_no_trace_of_a_deleted_record(spark, edited,
     documented(spark, relearned.out, "nightly.md", "Purging a deleted record")
     assert holders(relearned.out) == set()
     assert len(relearned.ids) == len(EDITED)
+
+
+def test_a_value_that_becomes_a_filler_parts_the_records_that_hung_on_it(night, first):
+    names = ("Ada Brandt", "Cleo Dunn", "Emil Fry", "Gus Iyer", "Jo Kemp", "Lev Moss")
+    crowd = [record(f"C{at}|{name.replace(' ', '||')}||417-52-8830|||||") for at, name in enumerate(names)]
+    crowded = night(first, [*FIRST.values(), *crowd])
+    assert crowded.run.fillers == {"ssn": 1}
+    assert len({crowded.ids[found["policy_id"]] for found in crowd}) == len(crowd)
+    assert ("P17", 2) in rows(crowded.out, "membership", "record_id", "run_id")

@@ -51,6 +51,7 @@ def _is_small(path: Path) -> bool:
     if ":" in str(path).removeprefix(path.drive):
         return False
     with suppress(OSError):
+        path = Path(os.path.expanduser(path))
         files = path.rglob("*") if path.is_dir() else [path]
         return all(total <= _BRIEF_BYTES for total in accumulate(file.stat().st_size for file in files))
     return True

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
@@ -18,6 +19,7 @@ from policyfold.matching.learning.sample import Sample, Shares, drawn
 from policyfold.matching.model import Model
 from policyfold.stages.batches import LONG, TEXT, map_tables, schema
 from policyfold.stages.bundles import Bundles
+from policyfold.stages.changes import Changes
 from policyfold.stages.parcels import Delivery, Post
 from policyfold.stages.workspace import Workspace
 
@@ -37,24 +39,23 @@ def learn(work: Workspace, cleaned: Bundles, columns: Columns, settings: Setting
 
 
 def with_new_fillers(
-    work: Workspace, model: Model, changed: DataFrame, everything: DataFrame
+    work: Workspace, model: Model, changes: Changes, arrivals: DataFrame, stored: DataFrame
 ) -> tuple[Model, DataFrame | None]:
-    """The model with the values that tonight's changes made fillers, and the ids of all who hold them."""
+    """The model with the values that `arrivals` made fillers, and the neighbourhoods that hold those."""
     layout = model.layout
     if not mark_columns(layout) or len(model.fillers) >= _MAX_FILLERS:
         return model, None
-    tonight = _marks(changed, layout).select("mark")
-    held = work.join(_marks(everything, layout), tonight, "mark", "left_semi")
-    held = held.groupBy("mark").agg(sf.expr("bit_or(initials) AS initials"))
-    found = _most_shared(
-        map_tables(held, partial(crowded_marks, layout=layout), schema(mark=LONG, crowd=LONG))
-    )
-    new = sorted(set(found) - set(model.fillers))
+    tonight = _marks(arrivals, layout)
+    shared = work.join(_marks(stored, layout), tonight.select("mark"), "mark", "left_semi")
+    held = changes.applied_to(shared, tonight)
+    pooled = held.groupBy("mark").agg(sf.expr("bit_or(initials) AS initials"))
+    crowded = map_tables(pooled, partial(crowded_marks, layout=layout), schema(mark=LONG, crowd=LONG))
+    new = sorted(set(_most_shared(crowded)) - set(model.fillers))
     if not new:
         return model, None
-    marks = work.spark.createDataFrame([(mark,) for mark in new], "mark long")
-    holders = _marks(everything, layout, "record_id").join(sf.broadcast(marks), "mark", "left_semi")
-    return model.replace(fillers=sorted([*model.fillers, *new])), holders.select("record_id")
+    marks = work.spark.createDataFrame(pd.DataFrame({"mark": new}), "mark long")
+    holders = _marks(stored, layout, "neighbourhood").join(sf.broadcast(marks), "mark", "left_semi")
+    return model.replace(fillers=sorted([*model.fillers, *new])), holders.select("neighbourhood")
 
 
 def _survey(post: Post, cleaned: Bundles, layout: Layout, shares: Shares) -> DataFrame:
@@ -83,9 +84,9 @@ def _survey(post: Post, cleaned: Bundles, layout: Layout, shares: Shares) -> Dat
     return post.deliver(gather, schema(cleaned=TEXT, mark=LONG, crowd=LONG), sent)
 
 
-def _marks(cleaned: DataFrame, layout: Layout, beside: str = "initials") -> DataFrame:
-    marks = cleaned.select(sf.explode(sf.array(*mark_columns(layout))).alias("mark"), beside)
-    return marks.where(sf.col("mark") != 0)
+def _marks(cleaned: DataFrame, layout: Layout, *beside: str) -> DataFrame:
+    mark = sf.explode(sf.array(*mark_columns(layout))).alias("mark")
+    return cleaned.select(mark, "record_id", "initials", *beside).where("mark != 0")
 
 
 def _most_shared(crowded: DataFrame) -> list[int]:

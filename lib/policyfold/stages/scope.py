@@ -52,10 +52,11 @@ def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scop
         records = changes.applied_to(state, changes.arrivals)
         return _learned_scope(job, intake, clean_into_bundles(records, layout).cut(job.scratch.cut, "all"))
     arrivals = job.scratch.cut(clean(changes.arrivals, layout), "arrivals")
-    everyone, holders = changes.applied_to(state, arrivals), None
+    holders = None
     if changes.added or changes.edited:
-        model, holders = with_new_fillers(job.work(changes.count), model, arrivals, everyone)
+        model, holders = with_new_fillers(job.work(changes.count), model, changes, arrivals, state)
     if full:
+        everyone = changes.applied_to(state, arrivals)
         return Scope(
             Bundles.of(everyone).cut(job.scratch.cut, "all"), changes.records, model, intake.decisions
         )
@@ -89,7 +90,7 @@ def _dissolve(
     if changes.added or changes.edited:
         touched.append(touched_neighbourhoods(job.work(changes.count), arrivals, state, model))
     if holders is not None:
-        touched.append(state.join(holders, "record_id", "left_semi"))
+        touched.append(holders)
     if named := named_records(intake.decisions ^ intake.applied):
         touched.append(state.join(F.broadcast(id_rows(job.out.spark, named)), "record_id", "left_semi"))
     union = reduce(lambda one, other: one.union(other), (rows.select("neighbourhood") for rows in touched))
