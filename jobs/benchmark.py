@@ -32,10 +32,11 @@ SPLINK_THRESHOLD = 0.95
 SWEPT_THRESHOLDS = [0.02, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 0.99999, 0.999999]
 # Splink is told every filler and abbreviation in the store; policyfold has to find them.
 SPLINK_VOCABULARY = json.dumps({"fillers": FILLER_VALUES, "abbreviations": STREET_TYPES | DIRECTIONS})
+RUN = (sys.executable, "-m", "policyfold", "run")
 SAMPLE_SECONDS = 0.25
 NIGHTLY_SHARE = 0.01
 POLICIES, TRUTH = "policies.parquet", "truth.parquet"
-
+PLANTED = {IDENTICAL_CLIENT: "identical_groups", CHAIN_CLIENT: "chain_groups"}
 HOSTILE: dict[str, Callable[..., tuple[pa.Table, pa.Table]]] = {
     "skewed": skew,
     "one-surname": lambda policies, truth, seed: one_surname(policies, truth),
@@ -88,13 +89,14 @@ def graded(store: Path, membership: pd.DataFrame) -> Figures:
     if not len(truth) == len(membership) == len(both) == both["record_id"].nunique():
         raise subprocess.SubprocessError("the output does not hold every record exactly once")
     # The identical records, or the chain, make so many pairs that they would hide every error.
-    planted = both["client"].isin([IDENTICAL_CLIENT, CHAIN_CLIENT])
+    planted = both["client"].isin(PLANTED)
     counted = both[~(planted & both.duplicated("client"))] if planted.any() else both
     accuracy = pairwise(counted["client"].to_numpy(), counted["group_id"].to_numpy())
     figures = {
         name: getattr(accuracy, name) for name in ("precision", "recall", "f1", "false_pairs", "missed_pairs")
     }
-    return figures | ({"planted_groups": both["group_id"][planted].nunique()} if planted.any() else {})
+    groups = both[planted].groupby("client")["group_id"].nunique()
+    return figures | {PLANTED[str(client)]: int(count) for client, count in groups.items()}
 
 
 def read_table(path: Path, *columns: str) -> pd.DataFrame:
@@ -113,16 +115,9 @@ def recorded(output: Path) -> Figures:
 
 
 def run_policyfold(store: Path, output: Path) -> Figures:
-    command: list[str | Path] = [
-        sys.executable,
-        "-m",
-        "policyfold",
-        "run",
-        store / POLICIES,
-        "--output",
-        output,
-    ]
-    figures = timed(command, output.with_suffix(".log")) | recorded(output)
+    figures = timed([*RUN, store / POLICIES, "--output", output], output.with_suffix(".log")) | recorded(
+        output
+    )
     return figures | graded(store, read_table(output / "membership", "record_id", "group_id"))
 
 
@@ -213,7 +208,7 @@ def flattened(result: Result) -> dict[str, object]:
 def as_table(results: list[Result]) -> str:
     formats = {"seconds": "{:.1f}", "vs_splink_spark": "{:.2f}x", "threshold": "{:g}"}
     formats |= dict.fromkeys(["precision", "recall", "f1"], "{:.5f}")
-    counts = ["false_pairs", "missed_pairs", "planted_groups", "worker_mb", "driver_mb", "jvm_mb"]
+    counts = ["false_pairs", "missed_pairs", *PLANTED.values(), "worker_mb", "driver_mb", "jvm_mb"]
     formats |= dict.fromkeys(counts, "{:,.0f}")
     table = pd.DataFrame(
         {"rows": f"{result.rows:,}", "store": result.store, "contender": result.contender}
@@ -244,11 +239,19 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="add policyfold on the same output after 1%% of records change",
     )
-    add("--hostile", nargs="+", choices=HOSTILE, default=[], help="add policyfold on stores made to stall it")
+    parser.set_defaults(hostile=[])
+    for name in HOSTILE:
+        add(
+            f"--{name}",
+            dest="hostile",
+            action="append_const",
+            const=name,
+            help=f"add policyfold on the {name} store",
+        )
     add("--json", action="store_true", help="print JSON instead of a table")
     args = parser.parse_args()
     if (args.second_night or args.hostile) and "policyfold" not in args.contenders:
-        parser.error("--second-night and --hostile need policyfold among the contenders")
+        parser.error("a second night and the hostile stores need policyfold among the contenders")
     return args
 
 

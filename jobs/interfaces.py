@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from benchmark import POLICIES, Figures, recorded, timed
+from benchmark import POLICIES, RUN, Figures, recorded, timed
 from connect_server import connect_server
 from policyfold.lake.jars import spark_submit
 from policyfold.synthetic.store import generate
@@ -35,17 +35,16 @@ def commands(store: Path) -> dict[str, Command]:
     (lines["first_name"] + " " + lines["last_name"] + ", " + lines["street"]).rename("line").to_csv(text)
     (store / "text.toml").write_text('id = "policy_id"\n[fields]\nline = { kind = "text" }\n')
     script.write_text(FROM_PYTHON)
-    run: Command = [sys.executable, "-m", "policyfold", "run"]
     submit: Command = [spark_submit(), *DEFAULTS]
     submit += ["--conf", f"spark.pyspark.python={sys.executable}"]
     return {
-        "command line, Parquet": [*run, parquet],
-        "command line, CSV": [*run, csv],
-        "command line, weighted scorer": [*run, parquet, "--config", ROOT / "conf/weighted.toml"],
-        "command line, one text column": [*run, text, "--config", store / "text.toml"],
+        "command line, Parquet": [*RUN, parquet],
+        "command line, CSV": [*RUN, csv],
+        "command line, weighted scorer": [*RUN, parquet, "--config", ROOT / "conf/weighted.toml"],
+        "command line, one text column": [*RUN, text, "--config", store / "text.toml"],
         "spark-submit": [*submit, ROOT / "jobs/nightly.py", parquet],
         "Python, DataFrame": [*submit, script, parquet],
-        CONNECT: [*run, parquet],
+        CONNECT: [*RUN, parquet],
     }
 
 

@@ -36,5 +36,6 @@ def test_ids_are_inherited_alike_in_one_task_and_in_many(spark, tmp_path):
 def test_a_grouping_that_breaks_an_invariant_is_not_published(spark, second, broken):
     columns = "t(record_id, first_id, is_centroid, centroid_id, size, score, doubt)"
     grouped = spark.sql(f"SELECT * FROM VALUES ('a', 'a', true, 'a', 2, 1.0, NULL), ({second}) AS {columns}")
+    digest = spark.sql("SELECT xxhash64('a') ^ xxhash64('b')").collect()[0][0]
     with pytest.raises(PolicyfoldError, match=broken):
-        check_grouping(spark.sql("SELECT 2 AS size, xxhash64('a') ^ xxhash64('b') AS digest"), grouped)
+        check_grouping(grouped, 2, digest)

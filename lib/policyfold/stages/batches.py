@@ -22,6 +22,7 @@ Step = Callable[[pa.Table], pa.Table]
 TEXT, LONG, DOUBLE, FLAG, LONGS = StringType(), LongType(), DoubleType(), BooleanType(), ArrayType(LongType())
 BYTES = BinaryType()
 RECORDS_AT_A_TIME, _ROWS_PER_BATCH = 90_000, 10_000
+_BYTES_PER_RECORD = 256
 _BYTES_PER_BATCH = 2 * 2**20  # Spark allocates and clears a buffer for each batch
 
 
@@ -66,17 +67,22 @@ def unwrap(cell: bytes | pa.Buffer) -> pa.Table:
     return pa.ipc.open_stream(cell, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
 
 
+def load_of(table: pa.Table) -> int:
+    """Its rows; or, if they are wide, as many usual records as would take the same memory."""
+    return int(max(len(table), table.nbytes // _BYTES_PER_RECORD))
+
+
 def in_chunks(pieces: Iterable[pa.Table], key: str | None, rows: int) -> Iterator[pa.Table]:
     waiting: list[pa.Table] = []
     count = 0
     for piece in filter(len, pieces):
-        count += len(piece)
+        count += load_of(piece)
         end = 0 if count < rows else _last_key_start(piece, key)
         if end:
             yield pa.concat_tables([*waiting, piece.slice(0, end)]).combine_chunks()
-            waiting, count = [], len(piece) - end
+            waiting, count = [], load_of(piece.slice(end))
         waiting.append(piece.slice(end))
-    if count:
+    if any(map(len, waiting)):
         yield pa.concat_tables(waiting).combine_chunks()
 
 

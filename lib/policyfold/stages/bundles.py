@@ -5,6 +5,7 @@ Only Python workers read the records that a run groups, so Spark need never take
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,18 +23,20 @@ from policyfold.stages.batches import (
     Step,
     as_batches,
     in_chunks,
+    load_of,
     map_tables,
     schema,
     unwrap,
     wrap,
 )
+from policyfold.stages.workspace import totals
 
 _RECORDS_PER_BUNDLE = 10_000
 
 
 @dataclass(frozen=True)
 class Bundles:
-    """`frame` has each `bundle`, its `size`, and as `digest` the XOR of its ids' `xxhash64`."""
+    """`frame` has each `bundle`, its `size`, its `load`, and as `digest` the XOR of its ids' `xxhash64`."""
 
     frame: DataFrame
     schema: StructType
@@ -47,20 +50,23 @@ class Bundles:
         arrow = to_arrow_schema(result)
 
         def bundle(table: pa.Table) -> pa.Table:
-            rows, starts = (
-                step(table).select(arrow.names).cast(arrow),
-                np.arange(0, len(table), _RECORDS_PER_BUNDLE),
-            )
+            rows = step(table).select(arrow.names).cast(arrow)
+            starts = np.arange(0, len(rows), _RECORDS_PER_BUNDLE)
+            parts = [rows.slice(start, _RECORDS_PER_BUNDLE) for start in starts]
+            described = {"bundle": wrap, "size": len, "load": load_of}
+            digests = np.bitwise_xor.reduceat(integers(table["digest"]), starts)
             return pa.table(
-                {
-                    "bundle": [wrap(rows.slice(start, _RECORDS_PER_BUNDLE)) for start in starts],
-                    "size": np.diff(starts, append=len(table)),
-                    "digest": np.bitwise_xor.reduceat(integers(table["digest"]), starts),
-                }
+                {name: list(map(of, parts)) for name, of in described.items()} | {"digest": digests}
             )
 
         hashed = records.withColumn("digest", sf.xxhash64("record_id"))
-        return cls(map_tables(hashed, bundle, schema(bundle=BYTES, size=LONG, digest=LONG)), result)
+        return cls(
+            map_tables(hashed, bundle, schema(bundle=BYTES, size=LONG, load=LONG, digest=LONG)), result
+        )
+
+    @cached_property
+    def totals(self) -> dict[str, int]:
+        return totals(self.frame, size=sf.sum("size"), load=sf.sum("load"), digest=sf.expr("bit_xor(digest)"))
 
     def cut(self, cut: Callable[[DataFrame, str], DataFrame], name: str) -> Self:
         return replace(self, frame=cut(self.frame, name))

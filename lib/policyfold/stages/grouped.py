@@ -28,21 +28,23 @@ class Grouped:
 
 def group_records(job: Job, scope: Scope) -> Grouped:
     overrides = Overrides(pairs(scope.decisions, "same"), pairs(scope.decisions, "different"))
-    resolution = resolve(job.work(scope.rows), scope.cleaned, scope.model, overrides, job.clock.start)
+    given = scope.cleaned.totals
+    resolution = resolve(job.work(given["load"]), scope.cleaned, scope.model, overrides, job.clock.start)
     stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
     records = job.scratch.cut(resolution.records.withColumns(stamps), STAGED)
-    return Grouped(records, *check_grouping(scope.cleaned.frame, records), resolution.counts(records))
+    return Grouped(
+        records, *check_grouping(records, given["size"], given["digest"]), resolution.counts(records)
+    )
 
 
-def check_grouping(given: DataFrame, grouped: DataFrame) -> tuple[int, int]:
+def check_grouping(grouped: DataFrame, records: int, digest: int) -> tuple[int, int]:
     """The numbers of groups and of doubtful cases, if the invariants hold.
 
-    `given` are the bundles. Sets are compared by checksum, to avoid a shuffle.
+    Sets are compared by checksum, to avoid a shuffle: `digest` is that of the ids that went in.
     """
-    before = given.selectExpr("coalesce(sum(size), 0) AS given", "bit_xor(digest) AS given_ids")
-    after = grouped.selectExpr(
+    measures = grouped.selectExpr(
         "count(1) AS records",
-        "bit_xor(xxhash64(record_id)) AS ids",
+        "coalesce(bit_xor(xxhash64(record_id)), 0) AS ids",
         "count_if(is_centroid) AS centroids",
         "count_if(record_id = first_id) AS groups",
         "bit_xor(if(is_centroid, xxhash64(first_id), 0)) AS centroid_labels",
@@ -52,10 +54,10 @@ def check_grouping(given: DataFrame, grouped: DataFrame) -> tuple[int, int]:
         "count_if(score BETWEEN 0 AND 1) AS scored",
         "count(doubt) AS doubts",
     )
-    seen = before.crossJoin(after).collect()[0]
+    seen = measures.collect()[0]
     require(
         {
-            "every record is in exactly one group": (seen.records, seen.ids) == (seen.given, seen.given_ids),
+            "every record is in exactly one group": (seen.records, seen.ids) == (records, digest),
             "every group has exactly one centroid": (seen.centroids, seen.centroid_labels, seen.misnamed)
             == (seen.groups, seen.labels, 0),
             "the sizes add up to the records": seen.sizes == seen.records,

@@ -17,7 +17,6 @@ from policyfold.stages.index import touched_neighbourhoods
 from policyfold.stages.intake import Intake
 from policyfold.stages.job import Job
 from policyfold.stages.learn import learn, with_new_fillers
-from policyfold.stages.workspace import totals
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def choose_scope(job: Job, intake: Intake, *, full: bool, relearn: bool) -> Scop
     dissolved = _dissolve(job, intake, model, arrivals, holders)
     touched = changes.applied_to(dissolved, arrivals)
     cleaned = Bundles.of(touched).cut(job.scratch.cut, "touched")
-    rows = totals(cleaned.frame, rows=F.sum("size"))["rows"]
+    rows = cleaned.totals["size"]
     return Scope(cleaned, rows, model, frozenset(in_force(intake.decisions, touched)), dissolved)
 
 

@@ -17,7 +17,7 @@ class Workspace:
     spark: SparkSession
     cut: Callable[[DataFrame, str], DataFrame]  # writes scratch and reads it back, which ends a lineage
     slots: int  # tasks that can run at once
-    rows: int  # records to be processed
+    rows: int  # records to be processed; wide ones may count for more
     one_task_rows: int = 20_000  # up to here, more tasks cost more to start than they save
     one_task_links: int = 2_000_000
     most_parcels: int = 128  # that one table is split into; more would hold too few rows each
