@@ -61,9 +61,8 @@ def chained(policies: pa.Table, truth: pa.Table, seed: int) -> tuple[pa.Table, p
     policies = _overwrite(policies, rows, IDENTICAL_RECORD)
     edited_field = rng.integers(len(_CHAIN_FIELDS), size=len(rows))
     for field, (name, (alphabet, length)) in enumerate(_CHAIN_FIELDS.items()):
-        edited = (rng.integers(length, size=(len(rows), 1)) == np.arange(length)) & (edited_field == field)[
-            :, None
-        ]
+        place = np.where(edited_field == field, rng.integers(length, size=len(rows)), -1)
+        edited = place[:, None] == np.arange(length)
         last_edit = np.maximum.accumulate(edited * rows[:, None], axis=0)
         characters = rng.choice(list(alphabet), (len(rows), length))[last_edit, np.arange(length)]
         values = pa.array(list(map("".join, characters.tolist())), pa.string())

@@ -85,19 +85,14 @@ def choose_text_keys(records: Profiles, layout: Layout, sample: Sample, budget: 
             [f"grams({name}, {first + key * parts + part})" for part in range(parts)] for key in range(keys)
         ]
 
-    def cost(key: list[str]) -> float:
-        return (
-            _comparisons(_block_sizes(first_key(singles, parse_key(key, layout))), sample)[0] * _PROFILE_PAIRS
-        )
+    def fits(keys: list[list[str]]) -> bool:
+        blocks = (_block_sizes(first_key(singles, parse_key(key, layout))) for key in keys)
+        pairs = sum(_comparisons(sizes, sample)[0] for sizes in blocks)
+        return pairs * _PROFILE_PAIRS <= _FREE_COMPARISONS + budget * sample.store_size
 
-    wider = [
-        grams(1, _GRAM_KEYS, 2) + grams(2 * _GRAM_KEYS + 1, 4, 1),
-        *(grams(1, _GRAM_KEYS, parts) for parts in (2, 3)),
-    ]
-    affordable = (
-        keys for keys in wider if sum(map(cost, keys)) <= _FREE_COMPARISONS + budget * sample.store_size
-    )
-    return [[f"letters({name})"], [f"standard({name})"], *next(affordable, grams(1, _GRAM_KEYS, 4))]
+    wide, narrow, narrowest = (grams(1, _GRAM_KEYS, parts) for parts in (2, 3, 4))
+    chosen = next(filter(fits, [wide + grams(2 * _GRAM_KEYS + 1, 4, 1), wide, narrow]), narrowest)
+    return [[f"letters({name})"], [f"standard({name})"], *chosen]
 
 
 def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
