@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from policyfold.lake.session import spark_session
+from policyfold.spark.session import spark_session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -50,7 +50,7 @@ def _connect_session(folder: Path) -> Iterator[SparkSession]:
     from pyspark.sql import SparkSession
 
     from connect_server import connect_server
-    from policyfold.lake.local import local_settings
+    from policyfold.spark.local import local_settings
 
     settings = local_settings(folder, is_brief=True) | {
         "spark.default.parallelism": "2",

@@ -5,18 +5,18 @@ from functools import cache
 import pandas as pd
 import pyarrow as pa
 
-from policyfold.clustering.overrides import Overrides
-from policyfold.clustering.whole_store import group_table
+from policyfold.clustering.constraints import Overrides
+from policyfold.clustering.one_table import group_table
 from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.config.inference import resolve_columns
 from policyfold.config.settings import load_settings
-from policyfold.matching.fillers import crowded_marks, held_marks
-from policyfold.matching.kinds import HEADERS
-from policyfold.matching.layout import Layout
-from policyfold.matching.learning.learn import learn_model
-from policyfold.matching.learning.sample import Sample, Shares, drawn
-from policyfold.matching.model import Model
-from policyfold.matching.records import clean_table
+from policyfold.fields.fillers import crowded_marks, held_marks
+from policyfold.fields.kinds import HEADERS
+from policyfold.fields.layout import Layout
+from policyfold.scoring.model import Model
+from policyfold.scoring.training.sample import Sample, Shares, drawn
+from policyfold.scoring.training.train import learn_model
+from policyfold.sources.inference import resolve_columns
+from policyfold.stages.clean_table import clean_table
 from policyfold.synthetic.store import generate_tables
 
 

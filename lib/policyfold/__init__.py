@@ -7,13 +7,13 @@ if TYPE_CHECKING:
     from policyfold.config.errors import PolicyfoldError, RefusedError
     from policyfold.grouping import group
     from policyfold.pipeline import run
-    from policyfold.steward.demo import demo
-    from policyfold.steward.evaluate import evaluate
-    from policyfold.steward.explain import explain
+    from policyfold.steward.demo_run import demo
+    from policyfold.steward.evaluate.evaluation import evaluate
+    from policyfold.steward.explain.explanation import explain
     from policyfold.steward.init import init
-    from policyfold.steward.match import match
+    from policyfold.steward.match.matches import match
     from policyfold.steward.override import override
-    from policyfold.steward.report import report
+    from policyfold.steward.report.page import report
     from policyfold.synthetic.store import generate
 
 __all__ = [
@@ -38,21 +38,21 @@ _WITHOUT_SPARK = {
     "generate": "synthetic.store",
 }
 _WITH_SPARK = {
-    "demo": "steward.demo",
-    "evaluate": "steward.evaluate",
-    "explain": "steward.explain",
+    "demo": "steward.demo_run",
+    "evaluate": "steward.evaluate.evaluation",
+    "explain": "steward.explain.explanation",
     "group": "grouping",
     "init": "steward.init",
-    "match": "steward.match",
+    "match": "steward.match.matches",
     "override": "steward.override",
-    "report": "steward.report",
+    "report": "steward.report.page",
     "run": "pipeline",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name in _WITH_SPARK:
-        import_module("policyfold.lake.session").require_spark()
+        import_module("policyfold.spark.session").require_spark()
     elif name not in _WITHOUT_SPARK:
         raise AttributeError(f"module 'policyfold' has no attribute {name!r}")
     return getattr(import_module(f"policyfold.{(_WITH_SPARK | _WITHOUT_SPARK)[name]}"), name)

@@ -11,18 +11,18 @@ from pyspark.sql import DataFrame, SparkSession
 
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Config, load_settings
-from policyfold.lake.location import Location
-from policyfold.lake.output import Address, open_location
-from policyfold.lake.run import Configuration
-from policyfold.lake.scratch import Scratch
-from policyfold.lake.session import is_local
-from policyfold.lake.sources import read_source
-from policyfold.stages.grouped import group_records
-from policyfold.stages.ids import assign_ids
-from policyfold.stages.intake import take_in
+from policyfold.sources.reader import read_source
+from policyfold.spark.session import is_local
 from policyfold.stages.job import Clock, Job
-from policyfold.stages.plan import GROUP_COLUMNS, membership_rows
-from policyfold.stages.scope import fresh_scope
+from policyfold.tables.location import Location
+from policyfold.tables.output import Address, open_location
+from policyfold.tables.run import Configuration
+from policyfold.tables.scratch import Scratch
+from policyfold.updates.affected import fresh_scope
+from policyfold.updates.grouped import group_records
+from policyfold.updates.ids import assign_ids
+from policyfold.updates.input import take_in
+from policyfold.updates.plan import GROUP_COLUMNS, membership_rows
 
 
 @dataclass(frozen=True)

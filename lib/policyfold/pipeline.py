@@ -1,18 +1,18 @@
 """The job: its stages, in order."""
 
 from policyfold.config.settings import Config, load_settings
-from policyfold.lake.output import Address, opened
-from policyfold.lake.publish import attempt
-from policyfold.lake.run import Configuration, Run
-from policyfold.lake.sources import Input, read_source
-from policyfold.stages.changes import in_stored_order
-from policyfold.stages.grouped import group_records
-from policyfold.stages.ids import assign_ids
-from policyfold.stages.intake import take_in
+from policyfold.sources.reader import Input, read_source
 from policyfold.stages.job import Clock, Job, OnStage
-from policyfold.stages.plan import Planner
-from policyfold.stages.scope import choose_scope
-from policyfold.stages.tally import planned_run, quiet_run
+from policyfold.tables.output import Address, opened
+from policyfold.tables.publish import attempt
+from policyfold.tables.run import Configuration, Run
+from policyfold.updates.affected import choose_scope
+from policyfold.updates.changes import in_stored_order
+from policyfold.updates.grouped import group_records
+from policyfold.updates.ids import assign_ids
+from policyfold.updates.input import take_in
+from policyfold.updates.plan import Planner
+from policyfold.updates.summary import planned_run, quiet_run
 
 
 def run(

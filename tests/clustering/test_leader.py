@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from in_memory import fit, generated
+from policyfold.arrays import whole
 from policyfold.clustering.centroid import centroids
 from policyfold.clustering.leader import leader_pass
-from policyfold.matching.arrays import whole
 
 WEIGHTED = {
     "fields": {

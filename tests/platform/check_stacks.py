@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import policyfold
-from policyfold.stages.workspace import Workspace
-from policyfold.synthetic.nights import next_night
+from night_changes import next_night
+from policyfold.spark.workspace import Workspace
 from policyfold.synthetic.store import generate_tables
 
 ROWS = Workspace.one_task_rows + 5_000

@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 import policyfold
-from policyfold.lake.jars import delta_jars, spark_home
+from policyfold.spark.jars import delta_jars, spark_home
 
 T = TypeVar("T")
 ROOT = Path(__file__).parents[2]

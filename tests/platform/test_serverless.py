@@ -9,9 +9,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "lib/policyfold"
-STARTS_OUR_OWN_SESSION = LIBRARY / "lake/local.py"
+STARTS_OUR_OWN_SESSION = LIBRARY / "spark/local.py"
 # Reached only on a session that is not Connect's, as the tests run with --connect show.
-GUARDED = {LIBRARY / "lake/session.py": {"sparkContext", "SparkContext", "_gateway"}}
+GUARDED = {LIBRARY / "spark/session.py": {"sparkContext", "SparkContext", "_gateway"}}
 
 REFUSED_ATTRIBUTES = {
     *("sparkContext", "_sc", "_gateway", "_jvm", "_jsc", "_jdf", "_jc", "_jsparkSession", "rdd", "toJSON"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policyfold.synthetic import slips
+from policyfold.synthetic import typos as slips
 from policyfold.synthetic.draws import texts
 from policyfold.synthetic.people import SECOND_CHILD, make_people
 from policyfold.synthetic.ssns import SsnRegistry

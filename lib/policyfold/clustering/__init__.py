@@ -1,1 +1,1 @@
-"""Leader clustering, centroids, neighbourhoods and settling."""
+"""Turns scores into groups: leader clustering, connected components and refinement. No Spark."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from policyfold.matching.arrays import Floats, Ints, first_of_each, pairs_within, rank_within
-from policyfold.matching.profiles import Profiles
-from policyfold.matching.scorer import Scorer
+from policyfold.arrays import Floats, Ints, first_of_each, pairs_within, rank_within
+from policyfold.fields.profiles import Profiles
+from policyfold.scoring.scorer import Scorer
 
 _MAX_CANDIDATES = 32  # a larger group's medoid is sought among its most complete members
 

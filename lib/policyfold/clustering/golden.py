@@ -3,9 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.matching import text
-from policyfold.matching.arrays import (
+from policyfold.arrays import (
     Ints,
     Strings,
     hash_strings,
@@ -15,9 +13,11 @@ from policyfold.matching.arrays import (
     run_lengths,
     run_starts,
 )
-from policyfold.matching.kinds import KINDS
-from policyfold.matching.layout import Layout, split_fields
-from policyfold.matching.profiles import Profiles
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.fields import text
+from policyfold.fields.kinds import KINDS
+from policyfold.fields.layout import Layout, split_fields
+from policyfold.fields.profiles import Profiles
 
 _VOTE_BITS, _FULLNESS_BITS, _ORDER_BITS = 12, 3, 22
 

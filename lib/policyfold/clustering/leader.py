@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from policyfold.arrays import Flags, Floats, Ints, first_of_each, run_lengths, spans
 from policyfold.clustering.centroid import choose_centroids, totals_with_own_copies
-from policyfold.matching.arrays import Flags, Floats, Ints, first_of_each, run_lengths, spans
-from policyfold.matching.profiles import Profiles
-from policyfold.matching.scorer import Scorer
+from policyfold.fields.profiles import Profiles
+from policyfold.scoring.scorer import Scorer
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Settings, column inference and errors."""
+"""Settings, the errors that users see, and the masking of SSNs in them."""

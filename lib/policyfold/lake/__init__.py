@@ -1,1 +1,1 @@
-"""The session, sources, Delta tables and publishing."""
+"""The Python worker daemon. Users' Spark settings name it `policyfold.lake.daemon`, so it stays here."""

@@ -1,1 +1,1 @@
-"""The Spark stages: thin wrappers that carry buckets of rows to the algorithm."""
+"""Runs the steps from cleaning to refinement on Spark. Each stage moves rows to the algorithm."""

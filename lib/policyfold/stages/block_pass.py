@@ -4,13 +4,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from policyfold.clustering import block_pass as algorithm
-from policyfold.clustering.overrides import Overrides
-from policyfold.matching.arrays import whole
-from policyfold.matching.model import Model
-from policyfold.stages.bundles import Bundles
-from policyfold.stages.parcels import Delivery
-from policyfold.stages.workspace import Workspace
+from policyfold.arrays import whole
+from policyfold.clustering import leader_groups as algorithm
+from policyfold.clustering.constraints import Overrides
+from policyfold.scoring.model import Model
+from policyfold.spark.batches import Bundles
+from policyfold.spark.shuffle import Delivery
+from policyfold.spark.workspace import Workspace
 
 
 def block_pass(work: Workspace, cleaned: Bundles, model: Model, overrides: Overrides) -> DataFrame:

@@ -5,11 +5,11 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from policyfold.matching.fillers import mark_columns
-from policyfold.matching.layout import Layout
-from policyfold.matching.records import clean_table
-from policyfold.stages.batches import DOUBLE, LONG, TEXT, map_tables, schema
-from policyfold.stages.bundles import Bundles
+from policyfold.fields.fillers import mark_columns
+from policyfold.fields.layout import Layout
+from policyfold.spark.arrow import DOUBLE, LONG, TEXT, map_tables, schema
+from policyfold.spark.batches import Bundles
+from policyfold.stages.clean_table import clean_table
 
 
 def clean(records: DataFrame, layout: Layout) -> DataFrame:

@@ -8,14 +8,14 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
-from policyfold.clustering.global_pass import link_packed, meet
-from policyfold.clustering.neighbourhoods import NEVER_CUT
-from policyfold.clustering.overrides import Overrides
-from policyfold.matching.arrays import Strings, integers, whole
-from policyfold.matching.model import Model
-from policyfold.stages.batches import DOUBLE, LONG, schema
-from policyfold.stages.parcels import Delivery, Post, only
-from policyfold.stages.workspace import Workspace
+from policyfold.arrays import Strings, integers, whole
+from policyfold.clustering.components import NEVER_CUT
+from policyfold.clustering.constraints import Overrides
+from policyfold.clustering.edges import link_packed, meet
+from policyfold.scoring.model import Model
+from policyfold.spark.arrow import DOUBLE, LONG, schema
+from policyfold.spark.shuffle import Delivery, Post, only
+from policyfold.spark.workspace import Workspace
 
 _PAIRS_AT_A_TIME = 100_000
 

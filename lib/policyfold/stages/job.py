@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from policyfold.config.errors import mask_ssns
-from policyfold.lake.location import Location
-from policyfold.lake.run import Configuration, Run
-from policyfold.lake.scratch import Scratch
-from policyfold.lake.session import parallelism
-from policyfold.stages.workspace import Workspace
+from policyfold.spark.session import parallelism
+from policyfold.spark.workspace import Workspace
+from policyfold.tables.location import Location
+from policyfold.tables.run import Configuration, Run
+from policyfold.tables.scratch import Scratch
 
 OnStage = Callable[[str], None]
 

@@ -8,20 +8,20 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
+from policyfold.arrays import hash_strings, integers, mix, run_starts, whole
 from policyfold.config.columns import Columns
 from policyfold.config.settings import Settings
-from policyfold.lake.checks import refuse_repeated_ids
-from policyfold.matching.arrays import hash_strings, integers, mix, run_starts, whole
-from policyfold.matching.fillers import crowded_marks, held_marks, mark_columns
-from policyfold.matching.layout import Layout
-from policyfold.matching.learning.learn import learn_model
-from policyfold.matching.learning.sample import Sample, Shares, drawn
-from policyfold.matching.model import Model
-from policyfold.stages.batches import LONG, TEXT, map_tables, schema
-from policyfold.stages.bundles import Bundles
-from policyfold.stages.changes import Changes
-from policyfold.stages.parcels import Delivery, Post
-from policyfold.stages.workspace import Workspace
+from policyfold.fields.fillers import crowded_marks, held_marks, mark_columns
+from policyfold.fields.layout import Layout
+from policyfold.scoring.model import Model
+from policyfold.scoring.training.sample import Sample, Shares, drawn
+from policyfold.scoring.training.train import learn_model
+from policyfold.sources.checks import refuse_repeated_ids
+from policyfold.spark.arrow import LONG, TEXT, map_tables, schema
+from policyfold.spark.batches import Bundles
+from policyfold.spark.shuffle import Delivery, Post
+from policyfold.spark.workspace import Workspace
+from policyfold.updates.changes import Changes
 
 _MAX_FILLERS = 200_000  # the most widely shared; the model travels with every task
 

@@ -1,1 +1,1 @@
-"""What a data steward asks of a finished run."""
+"""The commands that a data steward uses to inspect and correct a finished run."""

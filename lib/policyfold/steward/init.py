@@ -1,10 +1,10 @@
 """The configuration that a run would infer."""
 
 from policyfold.config.settings import Config, load_settings
-from policyfold.config.template import render_template
-from policyfold.lake.session import spark_session
-from policyfold.lake.sources import Input, read_source
-from policyfold.matching.kinds import KINDS
+from policyfold.fields.kinds import KINDS
+from policyfold.sources.reader import Input, read_source
+from policyfold.spark.session import spark_session
+from policyfold.steward.template import render_template
 
 
 def init(source: Input, config: Config = None) -> str:

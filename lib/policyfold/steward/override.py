@@ -4,11 +4,11 @@ from pyspark.sql import functions as F
 
 from policyfold.clustering.decisions import DECISIONS, Decision, refuse_contradictions
 from policyfold.config.errors import RefusedError
-from policyfold.lake.location import Location
-from policyfold.lake.output import Address, opened
-from policyfold.lake.overrides import existing, in_force, read_decisions, text_rows
-from policyfold.lake.runs import last_completed
-from policyfold.lake.writes import tidy_if_due
+from policyfold.tables.location import Location
+from policyfold.tables.output import Address, opened
+from policyfold.tables.overrides import existing, in_force, read_decisions, text_rows
+from policyfold.tables.runs import last_completed
+from policyfold.tables.writes import tidy_if_due
 
 _SAME_PAIR = """
     least(old.record_id, old.other_record_id) = new.record_id

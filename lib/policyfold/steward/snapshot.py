@@ -9,12 +9,12 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from policyfold.lake.location import Location
-from policyfold.lake.output import Address, opened
-from policyfold.lake.run import Run
-from policyfold.lake.runs import last_completed
-from policyfold.lake.state import read_model
-from policyfold.matching.model import Model
+from policyfold.scoring.model import Model
+from policyfold.tables.location import Location
+from policyfold.tables.output import Address, opened
+from policyfold.tables.run import Run
+from policyfold.tables.runs import last_completed
+from policyfold.tables.state import read_model
 
 # A profile keeps only its best attested values, so more members than this would not change a score much.
 MOST_MEMBERS = 1000

@@ -1,0 +1,137 @@
+"""Accuracy on labelled sets: python jobs/accuracy.py FOLDER
+
+FOLDER holds a sub-folder for each set, with `policies` (or `customers`) and `truth` files as CSV or Parquet.
+A set is run with the configuration `FOLDER/<set>.toml` if there is one, and with none otherwise.
+A set named `hard-cases` is planted in generated records, and one named `write-up` has no ids or truth
+and is run with the weighted scorer. Calibration is then measured on generated records.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import SparkSession
+
+import policyfold
+from policyfold.config.settings import Config
+from policyfold.spark.session import spark_session
+from policyfold.steward.evaluate.accuracy import pairwise
+from policyfold.synthetic.store import generate_tables
+
+WRITE_UP_KINDS = ("given_name", "middle_name", "surname", "street", "city", "state", "postcode", "ssn")
+WRITE_UP_WEIGHTS = (0.18, 0.15, 0.20, 0.05, 0.05, 0.10, 0.02, 0.25)
+BANDS = (0, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 1)
+
+
+class Bench:
+    def __init__(self, spark: SparkSession, work: Path) -> None:
+        self._spark, self._work = spark, work
+
+    def run(self, name: str, source: Path | pd.DataFrame, config: Config = None) -> pd.DataFrame:
+        if isinstance(source, pd.DataFrame):
+            source.to_parquet(path := self._work / f"{name}.parquet", index=False)
+            source = path
+        policyfold.run(source, self._work / name, config)
+        return self.table(name, "membership").set_index("record_id")
+
+    def table(self, name: str, table: str) -> pd.DataFrame:
+        return pd.DataFrame(self._spark.read.format("delta").load(str(self._work / name / table)).toPandas())
+
+
+def read(path: Path) -> pd.DataFrame:
+    return (
+        pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path, dtype=str, na_filter=False)
+    )
+
+
+def clients_of(truth: pd.DataFrame) -> "pd.Series[str]":
+    return truth.set_index(truth.columns[0]).iloc[:, 0]
+
+
+def show(name: str, client: "pd.Series[str]", group: "pd.Series[int]") -> None:
+    found = pairwise(client[group.index], group)
+    print(
+        f"{name:12} {len(group):>9,} records  precision {found.precision:.4f}  recall {found.recall:.4f}  "
+        f"F1 {found.f1:.4f}  false {found.false_pairs:,}  missed {found.missed_pairs:,}"
+    )
+
+
+def check_set(bench: Bench, folder: Path, seed: int) -> None:
+    source = next(path for name in ("policies", "customers") for path in folder.glob(f"{name}.*"))
+    if folder.name == "write-up":
+        specs = zip(read(source).columns, WRITE_UP_KINDS, WRITE_UP_WEIGHTS, strict=True)
+        fields = {column: {"kind": kind, "weight": weight} for column, kind, weight in specs}
+        group = bench.run(folder.name, source, {"fields": fields, "threshold": 75})["group_id"]
+        print(f"write-up     {group.nunique()} groups; rows 0 to 3 are in {group[list('0123')].nunique()}")
+        return
+    truth = read(next(folder.glob("truth.*")))
+    if folder.name == "hard-cases":
+        policies, others = (table.to_pandas() for table in generate_tables(20_000, seed))
+        group = bench.run(folder.name, pd.concat([policies, read(source)]))["group_id"]
+        group = group[group.isin(group[clients_of(truth).index])]
+        show(folder.name, pd.concat([clients_of(others), clients_of(truth)]), group)
+        return
+    config = folder.with_suffix(".toml")
+    show(
+        folder.name,
+        clients_of(truth),
+        bench.run(folder.name, source, config if config.exists() else None)["group_id"],
+    )
+
+
+def check_generated(bench: Bench, rows: int, seed: int) -> None:
+    policies, truth = (table.to_pandas() for table in generate_tables(rows, seed))
+    client, members = clients_of(truth), bench.run("generated", policies)
+    show("generated", client, members["group_id"])
+    members["client"] = client
+    review = bench.table("generated", "review").sort_values("doubt", ascending=False)
+    show_calibration(members, review)
+    show_review(members, review[: rows // 100])
+
+
+def show_calibration(members: pd.DataFrame, review: pd.DataFrame) -> None:
+    """A member is right if most of the rest of its group is its client; a near miss, if the two are one."""
+    size = members.groupby("group_id")["client"].transform("size")
+    own = members.groupby(["group_id", "client"])["client"].transform("size")
+    held = pd.DataFrame({"score": members["score"], "same": own - 1 >= (size - 1) / 2})[size > 1]
+    near = review[review["reason"] == "near miss"]
+    sides = [members["client"][near[column]].to_numpy() for column in ("record_id", "other_record_id")]
+    scored = pd.concat([held, pd.DataFrame({"score": near["score"], "same": sides[0] == sides[1]})])
+    bands = scored.groupby(pd.cut(scored["score"], BANDS, include_lowest=True), observed=True)
+    print(
+        bands.agg(cases=("same", "size"), mean_score=("score", "mean"), truly_same=("same", "mean")).round(4)
+    )
+
+
+def show_review(members: pd.DataFrame, first_rows: pd.DataFrame) -> None:
+    """An error is a client in several groups, or a group of several clients."""
+    groups, clients = members.groupby("client")["group_id"], members.groupby("group_id")["client"]
+    errors = int((groups.nunique() > 1).sum() + (clients.nunique() > 1).sum())
+    one, other = (
+        members.loc[first_rows[column]].reset_index() for column in ("record_id", "other_record_id")
+    )
+    same_client, same_group = (np.equal(one[column], other[column]) for column in ("client", "group_id"))
+    caught = (
+        one["client"][same_client & ~same_group].nunique()
+        + one["group_id"][same_group & ~same_client].nunique()
+    )
+    print(f"review's first {len(first_rows):,} rows name {caught:,} of {errors:,} errors")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--rows", type=int, default=100_000, help="generated records")
+    parser.add_argument("--seed", type=int, default=101)
+    arguments = parser.parse_args()
+    with spark_session() as spark, tempfile.TemporaryDirectory() as work:
+        bench = Bench(spark, Path(work))
+        for folder in sorted(path for path in arguments.folder.iterdir() if path.is_dir()):
+            check_set(bench, folder, arguments.seed)
+        check_generated(bench, arguments.rows, arguments.seed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Blocking keys, which decide what records are compared with each other. No Spark."""

@@ -1,0 +1,85 @@
+"""Phone numbers and email addresses. Households share both."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from policyfold.arrays import Flags, Ints, Strings, integers
+from policyfold.fields import text
+from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.kinds.identifiers import clean_number
+from policyfold.fields.similarity import edits
+from policyfold.fields.value_parts import same_part
+from policyfold.fields.vocabulary import Vocabulary
+
+_LOCAL_DIGITS = 7
+
+
+def _clean_phone(values: Strings) -> list[Strings]:
+    """The last ten digits, which leaves out a country code."""
+    digits = text.replace(values, r"\.0$|(X|EXT)[. ]*\d+$|\D", "")
+    number = clean_number(pc.utf8_slice_codeunits(digits, -10, 2**30))
+    filler = text.matches(number, "^(1234567890|5555555555|5551212)$")
+    return [text.blank(number, filler | (integers(pc.utf8_length(number)) < _LOCAL_DIGITS))]
+
+
+def _clean_email(values: Strings) -> list[Strings]:
+    email = text.extract(values, r"""(?P<email>[^\s\pC<>"',;:]+@[^\s\pC<>"',;]+)""")[0]
+    return [text.blank(email, text.matches(email, r"^(NONE|NO|NA|NOEMAIL|UNKNOWN|TEST|NOREPLY)@"))]
+
+
+def _grade_phone(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    return {
+        "same local number": same_part(values, left, right, "last", _LOCAL_DIGITS),
+        "slip": edits(values, left, right) == 1,
+    }
+
+
+def _mailboxes(values: Vocabulary) -> Ints:
+    return Vocabulary(text.replace(values.strings, "@.*", "")).hashes
+
+
+def _grade_email(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    mailbox = values.feature(_mailboxes)
+    return {"slip": edits(values, left, right) == 1, "same mailbox": np.equal(mailbox[left], mailbox[right])}
+
+
+PHONE = Facet(
+    "phone",
+    (
+        Grade("equal", 0.62, 1e-7, by_rarity=True),
+        Grade("same local number", 0.03, 1e-6),
+        Grade("slip", 0.05, 1e-5),
+        Grade("different", 0.3, 1.0, agrees=False),
+    ),
+    _grade_phone,
+    ("last({}, 7)",),
+    shared_with={"housemate": 0.5, "twin": 0.5, "namesake": 0.5},
+    changes=True,
+    distinctive=True,
+    crowd=6,
+)
+EMAIL = Facet(
+    "email",
+    (
+        Grade("equal", 0.65, 1e-7, by_rarity=True),
+        Grade("slip", 0.03, 1e-5),
+        Grade("same mailbox", 0.04, 5e-5),
+        Grade("different", 0.28, 1.0, agrees=False),
+    ),
+    _grade_email,
+    ("{}", "prefix({}, 6)"),
+    shared_with={"housemate": 0.2, "twin": 0.2, "namesake": 0.2},
+    changes=True,
+    distinctive=True,
+    crowd=6,
+)
+
+KINDS = (
+    Kind(
+        "phone",
+        r"((tele|cell|mobile|home|work)?phone|tel|mobile|cell)(number|num|no)?",
+        (PHONE,),
+        _clean_phone,
+    ),
+    Kind("email", r"email(address|addr)?", (EMAIL,), _clean_email),
+)

@@ -1,0 +1,76 @@
+"""Organisations' names, categories and free text."""
+
+import numpy as np
+import pyarrow as pa
+
+from policyfold.arrays import Flags, Floats, Ints
+from policyfold.fields import text
+from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.similarity import ratio, shared_words
+from policyfold.fields.spellings import standard_text, without_legal_form
+from policyfold.fields.value_parts import part_hashes, same_part
+from policyfold.fields.vocabulary import Vocabulary
+
+_SEXES = {"MALE": "M", "FEMALE": "F"}
+
+
+def _digit_sets(values: Vocabulary) -> Ints:
+    return part_hashes(Vocabulary(text.replace(values.strings, r"\D", "")), "letters")
+
+
+def _sorted_words(values: Vocabulary) -> Vocabulary:
+    return Vocabulary(pa.array([" ".join(sorted(value.split())) for value in values.texts], pa.string()))
+
+
+def text_similarity(values: Vocabulary, left: Ints, right: Ints) -> Floats:
+    """`ratio` at its best over abbreviations and word order, and mindful of swaps and of numbers."""
+    standard = values.feature(standard_text)
+    views = (values.unspaced, standard.unspaced, standard.feature(_sorted_words))
+    likeness = np.max([ratio(view.texts[left], view.texts[right]) for view in views], axis=0)
+    # Long texts hardly ever hold the very same characters by chance.
+    shuffled = same_part(values, left, right, "letters") & (values.lengths[left] >= 8)
+    likeness = np.where(shuffled, 1 - (1 - likeness) / 5, likeness)
+    # "12 Elm St" and "14 Elm St" are one keystroke apart, and two places.
+    digits = values.feature(_digit_sets)
+    return np.asarray(likeness * np.where(digits[left] != digits[right], 0.8, 1))
+
+
+def _grade_text(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    likeness = text_similarity(values, left, right)
+    within = shared_words(values.texts[left], values.texts[right]) == 1
+    return {"slip": likeness >= 0.88, "part": within, "alike": likeness >= 0.72}
+
+
+_TEXT_GRADES = (
+    Grade("equal", 0.7, 1e-5, by_rarity=True),
+    Grade("slip", 0.15, 2e-5, by_rarity=True),
+    Grade("part", 0.05, 5e-4),
+    Grade("alike", 0.05, 0.003, agrees=False),
+    Grade("different", 0.05, 0.996, agrees=False),
+)
+_TEXT_PARTS = ("letters({})", *(f"grams({{}}, {draw})" for draw in range(1, 4)))
+ORGANIZATION = Facet("organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True, prose=True)
+TEXT = Facet(
+    "text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, prose=True, pooled=False
+)
+CATEGORY = Facet(
+    "category",
+    (Grade("equal", 0.85, 0.1, by_rarity=True), Grade("different", 0.15, 0.9, agrees=False)),
+    lambda values, left, right: {"different": left != right},
+    ("{}",),
+    shared_with={"housemate": 0.3, "twin": 0.5, "namesake": 0.5},
+    changes=True,
+    identifying=False,
+    pooled=False,
+)
+
+KINDS = (
+    Kind(
+        "organization",
+        r"(organi[sz]ation|org|company|business)(name)?|nameorg",
+        (ORGANIZATION,),
+        lambda values: [without_legal_form(text.words(values))],
+    ),
+    Kind("category", r"sex|gender", (CATEGORY,), lambda values: [text.translate(text.words(values), _SEXES)]),
+    Kind("text", r"text", (TEXT,), lambda values: [text.words(values)]),
+)

@@ -1,0 +1,97 @@
+"""SSNs and other identifiers. Leading zeros go from all, since a spreadsheet drops them from some."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from policyfold.arrays import Flags, Ints, Strings, flags, integers
+from policyfold.fields import text
+from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.similarity import edits
+from policyfold.fields.vocabulary import Vocabulary
+
+_FILLERS = (
+    *("123456789", "12345678", "987654321", "78051120", "219099999"),
+    *(digit * length for digit in "123456789" for length in range(6, 13)),
+)
+
+
+def clean_number(values: Strings) -> Strings:
+    number = pc.utf8_ltrim(text.characters(pc.replace_substring(values, "-", "")), "0")
+    return text.blank(number, text.is_one_of(number, _FILLERS) | ~text.matches(number, r"\d"))
+
+
+def _clean_ssn(values: Strings) -> list[Strings]:
+    return [clean_number(text.replace(values, r"^[X*#•][X*#• -]{2,}", ""))]
+
+
+def _as_integers(values: Vocabulary) -> Ints:
+    numeric = flags(pc.ascii_is_decimal(values.strings)) & (values.lengths <= 18)
+    return integers(pc.if_else(pa.array(numeric), values.strings, "-9").cast(pa.int64()))
+
+
+def _is_last_four(values: Vocabulary) -> Flags:
+    return values.lengths <= 4
+
+
+def _grade_number(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    number, slips = values.feature(_as_integers), edits(values, left, right)
+    long_enough = np.minimum(values.lengths[left], values.lengths[right]) > 4
+    gap = np.abs(number[left] - number[right])
+    return {
+        "consecutive": long_enough & (gap > 0) & (gap <= 2),
+        "slip": long_enough & (slips == 1),
+        "two slips": long_enough & (slips == 2),
+    }
+
+
+def _grade_ssn(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    number, short = values.feature(_as_integers), values.feature(_is_last_four)
+    same_end = (number[left] % 10_000 == number[right] % 10_000) & (number[left] > 0)
+    return _grade_number(values, left, right) | {"partial": same_end & (short[left] | short[right])}
+
+
+_SIBLINGS = {"twin": 0.5, "housemate": 0.005}
+SSN = Facet(
+    "ssn",
+    (
+        Grade("equal", 0.87, 1e-8),
+        Grade("slip", 0.08, 1e-6),
+        Grade("consecutive", 0.002, 4e-8, rivals=_SIBLINGS),
+        Grade("partial", 0.02, 1e-5),
+        Grade("two slips", 0.01, 3e-5),
+        Grade("different", 0.018, 1.0, agrees=False),
+    ),
+    _grade_ssn,
+    ("{}", "last({}, 4)", "prefix({}, 5)"),
+    shared_with={"housemate": 0.01, "twin": 0.01, "namesake": 0.01},
+    distinctive=True,
+    crowd=5,
+    partial=_is_last_four,
+)
+IDENTIFIER = Facet(
+    "identifier",
+    (
+        Grade("equal", 0.85, 1e-7),
+        Grade("slip", 0.06, 1e-5),
+        Grade("consecutive", 0.002, 4e-7, rivals=_SIBLINGS),
+        Grade("two slips", 0.01, 3e-4),
+        Grade("different", 0.078, 1.0, agrees=False),
+    ),
+    _grade_number,
+    ("{}", "last({}, 4)"),
+    shared_with=SSN.shared_with,
+    distinctive=True,
+    pooled=False,
+    crowd=5,
+)
+
+KINDS = (
+    Kind("ssn", r"(ssn|ss|socialsecurity|socsec|tin|taxid)(number|num|no|id)?", (SSN,), _clean_ssn),
+    Kind(
+        "identifier",
+        r"(passport|drivers?licen[cs]e|nationalid|nationalinsurance|ein)(number|num|no)?|dl(number|num|no)",
+        (IDENTIFIER,),
+        lambda values: [clean_number(values)],
+    ),
+)

@@ -1,0 +1,201 @@
+"""People's names."""
+
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from nicknames import NickNamer
+
+from policyfold.arrays import Flags, Ints, Strings, integers
+from policyfold.fields import text
+from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.similarity import SIMILARITIES, edits, shared_words
+from policyfold.fields.value_parts import same_part
+from policyfold.fields.vocabulary import Vocabulary
+
+_TITLES = r"^((MR|MRS|MS|MISS|MX|DR|PROF|REV|SIR|DAME|LADY|LORD|HON|CAPT|COL|SGT)( |$))+"
+_GENERATIONS = {
+    "JUNIOR": "JR",
+    "JNR": "JR",
+    "SENIOR": "SR",
+    "SNR": "SR",
+    "2ND": "II",
+    "3RD": "III",
+    "4TH": "IV",
+}
+_SUFFIX = r"JR|SR|JNR|SNR|II|III|IV|2ND|3RD|4TH"
+_PARTICLE = r"(?:DE|DEL|DELA|DELLA|DI|DA|DOS|DU|LA|LE|LAS|LOS|VAN|VON|DER|DEN|ST|AL|EL|BIN|MC|MAC)"
+
+
+def _split_suffix(names: Strings) -> list[Strings]:
+    name, suffix = text.extract(names, rf"^(?P<name>.*?)(?:[ ,]+(?P<suffix>{_SUFFIX}))?$")
+    return [name, text.translate(suffix, _GENERATIONS)]
+
+
+def _clean_given(values: Strings) -> list[Strings]:
+    return _split_suffix(text.replace(text.words(values), _TITLES, ""))
+
+
+def _clean_suffix(values: Strings) -> list[Strings]:
+    suffix = text.translate(text.characters(values), _GENERATIONS)
+    return [text.blank(suffix, ~text.matches(suffix, rf"^({_SUFFIX}|I|V)$"))]
+
+
+def _clean_full(values: Strings) -> list[Strings]:
+    """From "Dr. Ann B. de la Cruz Jr", "de la Cruz, Ann B" or "王伟"."""
+    name, suffix = _split_suffix(text.replace(text.words(values, keep=r",\-"), _TITLES, ""))
+    name = text.replace(name, r"^(\p{Han})(\p{Han}{1,2})$", r"\1,\2")
+    before_comma, after_comma = text.extract(name, r"^(?P<surname>[^,]+),(?P<rest>.+)$")
+    leading, last = text.extract(name, rf"^(?P<rest>.+?) (?P<surname>(?:{_PARTICLE} )*[^ ]+)$")
+    surname, early_suffix = _split_suffix(text.words(text.either(before_comma, last)))
+    forenames = text.tidy(text.either(after_comma, text.either(leading, name)))
+    given, middle = text.extract(text.replace(forenames, _TITLES, ""), r"^(?P<given>[^ ]+)(?P<middle>.*)$")
+    return [text.words(given), text.words(middle), surname, text.either(suffix, early_suffix)]
+
+
+@cache
+def _nickname_table() -> tuple[Strings, Flags]:
+    """All names known to have or be nicknames, and which two go together. The last row is any other name."""
+    families = [[formal, *short] for formal, short in NickNamer().nickname_lookup.items()]
+    number = {name: at for at, name in enumerate(sorted({name for family in families for name in family}))}
+    related = np.zeros((len(number) + 1,) * 2, bool)
+    for family in families:
+        members = [number[name] for name in family]
+        related[np.ix_(members, members)] = True
+    return pa.array([name.upper() for name in number]), related
+
+
+def _nickname_rows(values: Vocabulary) -> Ints:
+    return integers(pc.index_in(values.strings, value_set=_nickname_table()[0]).fill_null(-1))
+
+
+def _is_initial(values: Vocabulary) -> Flags:
+    # One character is a whole name in Chinese.
+    return text.matches(values.strings, r"^[\p{Latin}\p{Cyrillic}\p{Greek}]$")
+
+
+def _has_words(values: Vocabulary) -> Flags:
+    return np.asarray(values.lengths != values.unspaced.lengths)
+
+
+def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    slips = edits(values.unspaced, left, right)
+    shorter = np.minimum(values.lengths[left], values.lengths[right])
+    initial, worded = values.feature(_is_initial), values.feature(_has_words)
+    same_start = same_part(values, left, right, "prefix", 1)
+    within = np.zeros(len(left), bool)
+    at = np.flatnonzero((worded[left] | worded[right]) & (shorter > 1))
+    within[at] = shared_words(values.texts[left[at]], values.texts[right[at]]) == 1
+    sounds_alike = (slips == 2) & (shorter >= 5) & same_part(values, left, right, "soundex")
+    alike = (slips <= 2) & ((shorter >= 5) | same_part(values, left, right, "soundex"))
+    at = np.flatnonzero(~alike & (slips > 1) & (same_start | same_part(values, left, right, "last", 2)))
+    alike[at] = SIMILARITIES["jaro_winkler"](values.texts[left[at]], values.texts[right[at]]) >= 0.84
+    return {
+        "equal": slips == 0,
+        "initial": (initial[left] | initial[right]) & same_start,
+        "slip": (slips == 1) & (shorter >= 2),
+        "part": within,
+        "sounds alike": sounds_alike,
+        "alike": alike,
+    }
+
+
+def _grade_forename(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    earned, rows = _grade_name(values, left, right), values.feature(_nickname_rows)
+    nickname = _nickname_table()[1][rows[left], rows[right]]
+    looser = {grade: earned.pop(grade) for grade in ("sounds alike", "alike")}
+    return earned | {"nickname": nickname} | looser
+
+
+def _grade_middle(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    earned = _grade_forename(values, left, right)
+    return {"initial": earned.pop("initial"), "alike": np.logical_or.reduce(list(earned.values()))}
+
+
+GIVEN = Facet(
+    "given_name",
+    (
+        Grade("equal", 0.8, 0.005, by_rarity=True),
+        Grade("slip", 0.06, 0.001, by_rarity=True, rivals={"twin": 0.05}),
+        Grade("part", 0.01, 0.0002, by_rarity=True),
+        Grade("nickname", 0.05, 0.001, by_rarity=True),
+        Grade("swapped", 0.01, 0.0005),
+        Grade("sounds alike", 0.015, 0.0003, by_rarity=True, rivals={"twin": 0.03}),
+        Grade("middle name", 0.005, 0.003, rivals={"housemate": 0.005}),
+        Grade("alike", 0.015, 0.005, rivals={"twin": 0.12}),
+        Grade("initial", 0.02, 0.003),
+        Grade("different", 0.02, 0.98, agrees=False),
+    ),
+    _grade_forename,
+    ("{}", "soundex({})", "prefix({}, 1)"),
+    shared_with={"namesake": 1.0},
+)
+MIDDLE = Facet(
+    "middle_name",
+    (
+        Grade("equal", 0.7, 0.04, by_rarity=True),
+        Grade("alike", 0.02, 0.003),
+        Grade("initial", 0.25, 0.03),
+        Grade("given name", 0.005, 0.003),
+        Grade("different", 0.03, 0.93, agrees=False),
+    ),
+    _grade_middle,
+    ("prefix({}, 1)",),
+    shared_with={"namesake": 0.8},
+    identifying=False,
+)
+SURNAME = Facet(
+    "surname",
+    (
+        Grade("equal", 0.8, 0.001, by_rarity=True),
+        Grade("slip", 0.07, 0.0003, by_rarity=True),
+        Grade("part", 0.02, 0.0001, by_rarity=True),
+        Grade("swapped", 0.01, 0.0001),
+        Grade("sounds alike", 0.015, 0.0001, by_rarity=True),
+        Grade("alike", 0.015, 0.002),
+        Grade("initial", 0.005, 0.0005),
+        Grade("different", 0.065, 0.996, agrees=False),
+    ),
+    _grade_name,
+    ("{}", "soundex({})", "last({}, 4)", "prefix({}, 2)"),
+    shared_with={"housemate": 0.8, "twin": 1.0, "namesake": 1.0},
+    changes=True,
+)
+SUFFIX = Facet(
+    "suffix",
+    (Grade("equal", 0.99, 0.4), Grade("different", 0.01, 0.6, agrees=False)),
+    lambda values, left, right: {"different": left != right},
+    identifying=False,
+)
+
+KINDS = (
+    Kind(
+        "given_name",
+        r"(first|given|fore|christian|f)(name|nm)|namefirst|first",
+        (GIVEN, SUFFIX),
+        _clean_given,
+        True,
+    ),
+    Kind(
+        "middle_name",
+        r"middle(name|nm|initial|init)?|namemiddle|mname|mi",
+        (MIDDLE,),
+        lambda values: [text.words(values)],
+        True,
+    ),
+    Kind(
+        "surname",
+        r"(last|sur|family|maiden|l)(name|nm)|namelast|last",
+        (SURNAME, SUFFIX),
+        lambda values: _split_suffix(text.words(values)),
+        True,
+    ),
+    Kind("suffix", r"(name)?suffix|generation", (SUFFIX,), _clean_suffix),
+    Kind(
+        "full_name",
+        r"(full)?name|namefull|insured|policyholder",
+        (GIVEN, MIDDLE, SURNAME, SUFFIX),
+        _clean_full,
+    ),
+)

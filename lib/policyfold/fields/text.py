@@ -1,0 +1,84 @@
+"""Spelling rules that every kind shares, on whole Arrow arrays. "" stands for a missing value."""
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from policyfold.arrays import Flags, Strings, flags
+
+# Also names of real people, so a name column keeps them when they are typed like a name.
+DOUBTFUL_WORDS = ("NULL", "NA", "NAN", "NIL")
+_PLACEHOLDERS = (
+    *("N/A", "N.A.", "N\\A", "#N/A", "<NA>", "\\N", "(NULL)", "<NULL>", "(BLANK)", "NONE", "TBD"),
+    *("UNKNOWN", "UNK", "MISSING", "REFUSED", "NOT PROVIDED", "NOT GIVEN", "NOT AVAILABLE", "NOT KNOWN"),
+    *("NOT APPLICABLE", "NO NAME", "FNU", "LNU", "NMN", "NMI", "XXX", "XXXX", "SAME", "ON FILE"),
+)
+# Letters that Unicode does not decompose into a base and an accent.
+_PLAIN_SPELLINGS = {"ß": "SS", "ẞ": "SS", "Ø": "O", "Ł": "L", "Đ": "D", "Æ": "AE", "Œ": "OE", "Þ": "TH"}
+
+
+def fold(values: Strings) -> Strings:
+    """Upper case without Latin accents. Marks that other scripts need are kept."""
+    if pc.all(pc.string_is_ascii(values)).as_py():
+        return pc.ascii_trim_whitespace(pc.ascii_upper(values))
+    values = pc.utf8_upper(pc.utf8_normalize(values, "NFKD"))
+    values = replace(values, r"[\x{0300}-\x{036F}\p{Cf}]", "")
+    for letter, spelling in _PLAIN_SPELLINGS.items():
+        values = pc.replace_substring(values, letter, spelling)
+    return pc.utf8_trim_whitespace(values)
+
+
+def is_placeholder(folded: Strings) -> Flags:
+    return is_one_of(folded, _PLACEHOLDERS)
+
+
+def is_one_of(values: Strings, words: tuple[str, ...] | list[str]) -> Flags:
+    return flags(pc.is_in(values, value_set=pa.array(words, pa.string())))
+
+
+def matches(values: Strings, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(values, pattern))
+
+
+def replace(values: Strings, pattern: str, replacement: str) -> Strings:
+    return pc.replace_substring_regex(values, pattern, replacement)
+
+
+def extract(values: Strings, pattern: str) -> list[Strings]:
+    """Each named group of the pattern; "" where it does not match."""
+    return [pc.fill_null(part, "") for part in pc.extract_regex(values, pattern).flatten()]
+
+
+def blank(values: Strings, where: Flags) -> Strings:
+    return pc.if_else(pa.array(where), "", values) if where.any() else values
+
+
+def either(first: Strings, second: Strings) -> Strings:
+    return pc.if_else(pc.equal(first, ""), second, first)
+
+
+def words(values: Strings, keep: str = "") -> Strings:
+    """Letters, digits and the characters in `keep`, with one space between words."""
+    values = replace(values, r"['’`]", "")
+    spaced = replace(values, rf"[^\p{{L}}\p{{N}}\p{{M}}{keep} ][^\p{{L}}\p{{N}}\p{{M}}{keep}]*", " ")
+    return tidy(spaced)
+
+
+def tidy(values: Strings) -> Strings:
+    return pc.utf8_trim(replace(values, "  +", " "), " ")
+
+
+def characters(values: Strings) -> Strings:
+    """Letters and digits alone, without the `.0` that a spreadsheet adds to a number."""
+    return replace(values, r"\.0$|[^\p{L}\p{N}]", "")
+
+
+def translate(values: Strings, spellings: Mapping[str, str]) -> Strings:
+    at = pc.index_in(values, value_set=pa.array(list(spellings)))
+    return pc.coalesce(pa.array(list(spellings.values())).take(at), values)
+
+
+def translate_words(values: Strings, spellings: Mapping[str, str]) -> Strings:
+    split = pc.split_pattern(values, " ")
+    return pc.binary_join(pa.ListArray.from_arrays(split.offsets, translate(split.values, spellings)), " ")

@@ -1,1 +1,0 @@
-"""Cleaning, blocking keys, similarity and the two scorers."""

@@ -1,1 +1,0 @@
-"""Fits a model to a bounded sample, without labels."""

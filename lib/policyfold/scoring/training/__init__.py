@@ -1,0 +1,1 @@
+"""Trains the model on a bounded sample of the store, without labels."""

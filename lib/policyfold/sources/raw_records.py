@@ -1,0 +1,152 @@
+"""From a table's rows to records: an id, the fields as text, and what is wrong with the row."""
+
+from dataclasses import replace
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+from pyspark.sql.types import DataType
+
+from policyfold.config.columns import FIELD_SEPARATOR, Columns
+from policyfold.config.errors import RefusedError
+from policyfold.config.settings import Settings
+from policyfold.sources import casts as text
+from policyfold.sources.change_feed import change_fault, change_type, commit_version, latest_changes
+from policyfold.sources.inference import find_column
+from policyfold.sources.recency import with_recency
+from policyfold.sources.source import Fault, Source, Table
+from policyfold.spark.session import parallelism
+
+MAX_VALUE_LENGTH = 2000
+
+Cell = tuple[str, DataType]
+
+
+def as_source(table: Table, columns: Columns, settings: Settings, *, changes: bool) -> Source:
+    cells = _cells(table, columns)
+    frame, id_faults = _with_id(table, columns.id, cells, changes=changes)
+    texts = [f"t{index}" for index in range(len(columns.fields))]
+    named = list(zip(columns.fields, texts, strict=True))
+    frame = frame.selectExpr("*", *(f"{text.as_value(*cells[name])} AS {alias}" for name, alias in named))
+    faults = [*id_faults, *(_too_long(name, alias) for name, alias in named)]
+    faults.append(change_fault(table.header, changes=changes))
+    if columns.recency:
+        frame, recency_faults = with_recency(frame, *cells[columns.recency], settings.recency_day_first)
+        texts, faults = [*texts, "recency"], [*faults, *recency_faults]
+    # A row reports only its first fault, so a suspicion must not hide a certainty.
+    faults = sorted(
+        [*_table_faults(table, cells.get(columns.id or "")), *faults],
+        key=lambda fault: fault.confirm is not None,
+    )
+    rows = _rows(frame, texts, faults, table.header if changes else None)
+    if changes:
+        rows, faults = latest_changes(rows, faults)
+    elif table.needs_spreading:
+        rows = rows.repartition(parallelism(rows.sparkSession), "record_id")
+    return Source(columns, rows, faults, has_deletions=changes)
+
+
+def _cells(table: Table, columns: Columns) -> dict[str, Cell]:
+    """Our name and the type of each column in use."""
+    schema = table.frame.schema
+    cells = {}
+    for name in filter(None, (columns.id, columns.recency, *columns.fields)):
+        field = schema[f"c{table.header.index(find_column(name, table.header) or name)}"]
+        if not text.has_text(field.dataType):
+            raise RefusedError(
+                f"The column `{name}` has the type {field.dataType.typeName()}, not text, a number "
+                "or a date. Convert it, or list the columns to use under [fields] without it."
+            )
+        cells[name] = field.name, field.dataType
+    return cells
+
+
+def _table_faults(table: Table, id_cell: Cell | None) -> list[Fault]:
+    """Only an id in the first column stays in its place when a row shifts, so no other is shown."""
+    if id_cell is None or id_cell[0] == "c0":
+        return table.faults
+    return [
+        replace(fault, message=fault.message.replace("{record}", "a record"))
+        if fault.shifts_columns
+        else fault
+        for fault in table.faults
+    ]
+
+
+def _with_id(
+    table: Table, name: str | None, cells: dict[str, Cell], *, changes: bool
+) -> tuple[DataFrame, list[Fault]]:
+    if name is None:
+        if changes or not table.has_positions:
+            raise RefusedError(
+                f"{'Changes need' if changes else 'A table or DataFrame needs'} an id column, and none was "
+                'recognised. Name it in a configuration, as in: id = "policy_id"'
+            )
+        return _with_positions(table), []
+    faults = [
+        Fault(
+            F.expr("coalesce(trim(id), '') = ''"),
+            f"The id column `{name}` is blank in at least one record. "
+            "Give every record an id, or set `id` to another column.",
+        ),
+        Fault(
+            F.expr(text.has_lost_digits(*cells[name])),
+            f"The id column `{name}` holds floating-point numbers too large to be exact, as in {{record}}. "
+            "Export it as text or as integers.",
+        ),
+        _too_long(name, "id"),
+    ]
+    return table.frame.selectExpr("*", f"{text.as_text(*cells[name])} AS id"), faults
+
+
+def _with_positions(table: Table) -> DataFrame:
+    """Number the rows from 0, through the files in order of name, however Spark splits them."""
+    frame = table.frame.withColumn("order", F.monotonically_increasing_id())
+    if table.is_one_chunk:
+        return frame.withColumn("id", F.col("order").cast("string"))
+    sizes = table.frame.groupBy("chunk").count()
+    rows_before = F.sum("count").over(Window.partitionBy(F.lit(0)).orderBy("chunk")) - F.col("count")
+    starts = sizes.select("chunk", rows_before.alias("start"))
+    within = F.row_number().over(Window.partitionBy("chunk").orderBy("order")) - 1
+    numbered = frame.withColumn("within", within).join(F.broadcast(starts), "chunk", "inner")
+    return numbered.withColumn("id", F.expr("string(start + within)"))
+
+
+def _too_long(name: str, alias: str) -> Fault:
+    return Fault(
+        F.expr(_is_too_long(alias)),
+        f"The column `{name}` of {{record}} holds more than {MAX_VALUE_LENGTH:,} characters, the limit.",
+    )
+
+
+def _is_too_long(alias: str) -> str:
+    """Bytes are known at once, where characters must be counted."""
+    return f"octet_length({alias}) > {MAX_VALUE_LENGTH} AND length({alias}) > {MAX_VALUE_LENGTH}"
+
+
+def _or_blank(alias: str) -> str:
+    return f"if({alias} IS NULL OR {_is_too_long(alias)}, '', {alias})"
+
+
+def _rows(
+    frame: DataFrame, texts: list[str], faults: list[Fault], change_header: list[str] | None
+) -> DataFrame:
+    """The shape that `Source.rows` describes. An oversize value ends here, before any Python worker."""
+    values = [
+        f"replace({_or_blank(alias)}, '{FIELD_SEPARATOR}', ' ') AS v{index}"
+        for index, alias in enumerate(texts)
+    ]
+    record_id = f"{_or_blank('id')} AS record_id"
+    selected = [*map(F.expr, [record_id, *values]), _first_fault(faults).alias("fault")]
+    if change_header:
+        selected += [
+            change_type(change_header).alias("change"),
+            commit_version(change_header).alias("version"),
+        ]
+    return frame.select(*selected)
+
+
+def _first_fault(faults: list[Fault]) -> Column:
+    first = F.when(faults[0].condition, 0)
+    for index, fault in enumerate(faults[1:], 1):
+        first = first.when(fault.condition, index)
+    return first

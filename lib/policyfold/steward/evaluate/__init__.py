@@ -1,0 +1,1 @@
+"""`evaluate`: measures the published groups against known clients."""

@@ -1,0 +1,64 @@
+"""Reading a truth file, and checking how its ids fit the records."""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from policyfold.config.columns import Columns
+from policyfold.config.errors import RefusedError
+from policyfold.config.settings import FieldSettings, Settings
+from policyfold.sources.checks import refuse_repeated_ids, watch
+from policyfold.sources.raw_records import as_source
+from policyfold.sources.reader import Input, Source, read_table
+from policyfold.steward.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Truth:
+    """`labelled` has the columns of `membership` and `client`, for the records that both sides have."""
+
+    labelled: DataFrame
+    records: int
+    unlabelled_records: int
+    unknown_ids: int
+
+
+def read_truth(snapshot: Snapshot, truth: Input) -> Truth:
+    source, membership = _as_source(snapshot, truth), snapshot.read("membership")
+    watched, verdict = watch(source)
+    known = membership.select("record_id", F.lit(True).alias("known"))
+    ids = watched.groupBy("record_id").agg(F.expr("count(1) AS n"), F.expr("max(trim(typed) != '') AS told"))
+    counts = "count_if(n > 1)", "count_if(known IS NULL)", "count_if(known AND told)"
+    repeated, unknown, fitting = ids.join(known, "record_id", "left").selectExpr(*counts).collect()[0]
+    verdict()
+    if repeated:
+        _refuse_repeats(source)
+    if not fitting:
+        raise RefusedError(
+            f"The truth gives a client for none of the records in {snapshot.out.address}. Its first column "
+            f"must hold their ids ({snapshot.run.configured.columns.id or 'row positions, from 0'})."
+        )
+    clients = source.records.selectExpr("record_id", "trim(typed) AS client").where("client != ''")
+    labelled = membership.join(clients, "record_id", "inner")
+    return Truth(labelled, fitting, snapshot.run.counts["records"] - fitting, unknown)
+
+
+def _as_source(snapshot: Snapshot, truth: Input) -> Source:
+    table = read_table(snapshot.out.spark, truth, Settings())
+    if len(table.header) != 2:
+        raise RefusedError(
+            f"The truth needs two columns, the record id and the true client, but it has {len(table.header)}."
+        )
+    is_reversed = table.header[1] == snapshot.run.configured.columns.id
+    record_id, client = reversed(table.header) if is_reversed else table.header
+    columns = Columns(id=record_id, fields={client: FieldSettings(kind="category")})
+    return as_source(table, columns, Settings(), changes=False)
+
+
+def _refuse_repeats(source: Source) -> None:
+    try:
+        refuse_repeated_ids(source.records)
+    except RefusedError as error:
+        # Its second line advises on a setting that a truth file does not have.
+        raise RefusedError(f"Cannot use the truth. {str(error).splitlines()[0]}") from None

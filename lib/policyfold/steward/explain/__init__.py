@@ -1,0 +1,1 @@
+"""`explain`: says why records are in one group or in different ones."""

@@ -1,0 +1,1 @@
+"""`match`: finds the client of each new record, and changes no table."""

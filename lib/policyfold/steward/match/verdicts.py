@@ -1,0 +1,68 @@
+"""Scoring new records against whole groups, and deciding whose they are. No Spark in here."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from policyfold.arrays import Floats, Ints, first_of_each, integers, rank_within, renumber, whole
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.scoring.model import Model
+from policyfold.steward.masking import last_four
+
+MATCH, AMBIGUOUS, NEW_CLIENT = VERDICTS = ("match", "ambiguous", "new client")
+CANDIDATES = 3
+_WRITTEN_AS_SSN = r"(^|[^\w-])\d{3}[-. ]\d{2}[-. ]\d{4}($|\D)"
+
+
+def judge(table: pa.Table, model: Model) -> pa.Table:
+    """One row for each new record, from a row for each member of each of its candidate groups.
+
+    The rows have the new `record_id` and its `asked` values, and the member's `group_id` and `cleaned`
+    values, which are null for a record with no candidate. All of a record's rows must be there.
+    """
+    record = renumber(whole(table["record_id"]))
+    first = first_of_each(record)
+    owner, group, scores = _scored_candidates(table, record, model)
+    rank = rank_within(owner, -scores, group)
+    ranked, groups = np.full((CANDIDATES, len(first)), -np.inf), np.full((CANDIDATES, len(first)), -1)
+    kept = (rank < CANDIDATES) & (scores >= model.scorer.plausible - model.scorer.margin)
+    ranked[rank[kept], owner[kept]], groups[rank[kept], owner[kept]] = scores[kept], group[kept]
+    fits, leads = ranked[0] >= model.scorer.threshold, ranked[1] <= ranked[0] - model.scorer.margin
+    shown, matched = np.round(model.scorer.stored(ranked), 6), fits & leads
+    columns = {
+        "record_id": _safe_ids(table.take(first), model),
+        "verdict": pa.array(np.select([matched, fits], [MATCH, AMBIGUOUS], NEW_CLIENT)),
+        "group_id": pa.array(groups[0], mask=~matched),
+        "score": pa.array(shown[0], mask=~matched),
+    }
+    for at in range(CANDIDATES):
+        columns[f"candidate_{at + 1}"] = pa.array(groups[at], mask=groups[at] < 0)
+        columns[f"score_{at + 1}"] = pa.array(shown[at], mask=groups[at] < 0)
+    return pa.table(columns)
+
+
+def _scored_candidates(table: pa.Table, record: Ints, model: Model) -> tuple[Ints, Ints, Floats]:
+    """For each candidate: its record's number, its group id, and their score."""
+    has_member = pc.is_valid(whole(table["cleaned"]))
+    members, record = table.filter(has_member), record[np.asarray(has_member)]
+    if not len(members):
+        return record, record, np.zeros(0)
+    group = integers(members["group_id"])
+    candidate = renumber(record << 32 | renumber(group))
+    first = first_of_each(candidate)
+    both = pa.concat_arrays([whole(members["asked"]).take(first), whole(members["cleaned"])])
+    records, places = model.records(both), np.arange(len(first))
+    groups = records.merge(len(first) + np.arange(len(members)), candidate, len(first))
+    return record[first], group[first], model.scorer.score(records, places, groups, places)
+
+
+def _safe_ids(records: pa.Table, model: Model) -> pa.Array:
+    """Ids are for joining back, so nine digits are masked only if they are known to be an SSN."""
+    ids, slot = whole(records["record_id"]), model.layout.find("ssn")
+    is_ssn = pc.match_substring_regex(ids, _WRITTEN_AS_SSN)
+    if slot is not None:
+        own = pc.list_element(pc.split_pattern(whole(records["asked"]), FIELD_SEPARATOR), slot)
+        is_own = pc.and_(pc.equal(pc.utf8_ltrim(ids, "0"), own), pc.greater(pc.utf8_length(own), 4))
+        is_ssn = pc.or_(is_ssn, is_own)
+    hidden = pa.array([last_four(one) for one in ids.filter(is_ssn).to_pylist()], pa.string())
+    return pc.replace_with_mask(ids, is_ssn, hidden)

@@ -1,0 +1,1 @@
+"""`report`: writes one HTML page about the last run."""

@@ -1,0 +1,57 @@
+"""From the OUT that a user typed to a location."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import accumulate
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+from policyfold.config.errors import RefusedError
+from policyfold.spark.session import spark_session
+from policyfold.tables.catalog import PREFIX, Catalog
+from policyfold.tables.folder import Folder
+from policyfold.tables.location import Location
+
+Address = str | os.PathLike[str]
+_BRIEF_BYTES = 24 * 2**20
+
+
+def open_location(spark: SparkSession, address: Address) -> Location:
+    text = os.fspath(address)
+    if not text.strip():
+        raise RefusedError("The output is empty. Give a folder, a URI or table:catalog.schema.")
+    if "${" in text:
+        raise RefusedError(f"Cannot use {text}: Spark SQL would read its `${{` as a variable.")
+    return Catalog(spark, text) if text.startswith(PREFIX) else Folder(spark, text)
+
+
+@contextmanager
+def opened(address: Address, source: object = None) -> Iterator[Location]:
+    """A location in the session of the DataFrame `source`, or else in the active one, or else in one
+    that ends with the block."""
+    if spark := getattr(source, "sparkSession", None):
+        yield open_location(spark, address)
+        return
+    is_borrowed = SparkSession.getActiveSession() is not None
+    paths = [Path(address, "membership"), *([Path(source)] if isinstance(source, str | os.PathLike) else [])]
+    with spark_session(is_brief=all(map(_is_small, paths))) as session:
+        location = open_location(session, address)
+        if isinstance(location, Catalog) and not is_borrowed and not location.is_persistent():
+            raise RefusedError(
+                f"{location.address} is in an in-memory catalog, which would forget every id at exit. "
+                "Use a folder, or a session with a persistent catalog."
+            )
+        yield location
+
+
+def _is_small(path: Path) -> bool:
+    """What lies in a catalog or behind a URI is taken to be large."""
+    if ":" in str(path).removeprefix(path.drive):
+        return False
+    with suppress(OSError):
+        path = Path(os.path.expanduser(path))
+        files = path.rglob("*") if path.is_dir() else [path]
+        return all(total <= _BRIEF_BYTES for total in accumulate(file.stat().st_size for file in files))
+    return True

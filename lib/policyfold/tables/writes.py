@@ -1,0 +1,101 @@
+"""Applying a claimed run's plan to the tables, any number of times."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.spark.joins import hinted
+from policyfold.spark.threads import together
+from policyfold.tables.location import Location, quoted
+from policyfold.tables.run import Run, Write
+from policyfold.tables.runs import once
+from policyfold.tables.schemas import TABLES, Table
+from policyfold.tables.scratch import Scratch
+
+COMMITS_BETWEEN_TIDIES = 16
+
+
+def apply_plan(scratch: Scratch, run: Run) -> dict[str, int]:
+    """Make every write of the plan, and give each table's version afterwards."""
+    out = scratch.location
+    # In this order, every id in `membership` is in `groups` at every moment.
+    linked = sorted(
+        (write for write in run.plan if write.table in ("groups", "membership")),
+        key=lambda write: (write.action == "amend", write.table == "membership"),
+    )
+    others = [write for write in run.plan if write not in linked]
+    tables = dict.fromkeys(write.table for write in others)
+    chains = [linked, *([write for write in others if write.table == table] for table in tables)]
+    together(*(partial(_apply_in_turn, scratch, run, chain) for chain in chains))
+    written = sorted({write.table for write in run.plan})
+    versions = together(*(partial(tidy_if_due, out, table, run.versions.get(table, 0)) for table in written))
+    return run.versions | dict(zip(written, versions, strict=True))
+
+
+def vacuum(out: Location, table: str) -> None:
+    """Delete the files that have been out of the table for longer than its retention, 7 days by default."""
+    out.execute(f"VACUUM {out.identifier(table)}")
+
+
+def _apply_in_turn(scratch: Scratch, run: Run, writes: Sequence[Write]) -> None:
+    out = scratch.location
+    for write in writes:
+        rows, table = _rows(scratch, write), TABLES[write.table]
+        if write.action in ("append", "insert"):
+            out.write(write.table, rows, "append", once(run.run_id), table.properties)
+        elif write.action == "replace":
+            options = once(run.run_id) | {"overwriteSchema": "true"}
+            out.write(write.table, rows, "overwrite", options, table.properties)
+        else:
+            most = run.counts.get("regrouped", 0) + run.counts.get("deleted", 0)
+            out.merge(write.table, hinted(rows, most), _clauses(write, table))
+
+
+def _rows(scratch: Scratch, write: Write) -> DataFrame:
+    staged = scratch.read(write.staged)
+    if write.action in ("insert", "amend"):
+        staged = staged.where("added" if write.action == "insert" else "NOT added")
+    elif write.action == "replace" and "removed" in staged.columns:
+        staged = staged.where("NOT removed")
+    kept = [*write.columns, *(["removed"] if write.action in ("amend", "merge") else [])]
+    if not write.packed:
+        return staged.select(*kept)
+    values = [F.get("values", index) for index in range(len(write.packed))]
+    return staged.select(*kept, F.split("golden", FIELD_SEPARATOR).alias("values")).select(
+        *kept,
+        *(F.when(value != "", value).alias(name) for value, name in zip(values, write.packed, strict=True)),
+    )
+
+
+def _clauses(write: Write, table: Table) -> str:
+    # Named one by one, so that a session with schema evolution on does not add `removed`.
+    names = [quoted(name) for name in (*write.columns, *write.packed)]
+    same = " AND ".join(f"old.{name} <=> new.{name}" for name in names if name != quoted("run_id"))
+    differs = f"AND NOT ({same})" if table.change_feed else ""
+    amend = f"""
+        ON old.{table.key} = new.{table.key}
+        WHEN MATCHED AND new.removed THEN DELETE
+        WHEN MATCHED AND old.run_id < new.run_id {differs}
+            THEN UPDATE SET {", ".join(f"{name} = new.{name}" for name in names)}
+    """
+    insert = f"""
+        WHEN NOT MATCHED AND NOT new.removed
+            THEN INSERT ({", ".join(names)}) VALUES ({", ".join(f"new.{name}" for name in names)})
+    """
+    return amend + insert if write.action == "merge" else amend
+
+
+def tidy_if_due(out: Location, table: str, since: int) -> int:
+    """Compact and vacuum a table that was just written, every few commits, and give its version.
+
+    `since` is its version before the writes. A table that nobody writes is never touched.
+    """
+    version = out.version(table)
+    if version // COMMITS_BETWEEN_TIDIES == since // COMMITS_BETWEEN_TIDIES:
+        return version
+    out.execute(f"OPTIMIZE {out.identifier(table)}")
+    vacuum(out, table)
+    return out.version(table)

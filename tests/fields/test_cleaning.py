@@ -1,0 +1,155 @@
+import unicodedata
+
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from policyfold.config.columns import FIELD_SEPARATOR, Columns
+from policyfold.config.settings import FieldSettings
+from policyfold.fields.kinds import KINDS
+from policyfold.fields.layout import VALUE_SEPARATOR, Layout
+from policyfold.stages.clean_table import clean_table
+
+
+def layout_of(*kinds):
+    fields = {f"c{at}": FieldSettings(kind=kind) for at, kind in enumerate(kinds)}
+    return Layout.of(Columns(id=None, fields=fields))
+
+
+def cleaned(kind, value, beside="Other"):
+    layout = layout_of(kind, "category")
+    facets = layout.clean_columns(pa.array([value + FIELD_SEPARATOR + beside]))["c0"]
+    return [values[0].as_py() for values in facets.values()]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spellings"),
+    [
+        ("ssn", ["012-34-5679", "012345679", "12345679", "12345679.0", " 012 34 5679 "]),
+        ("ssn", ["XXX-XX-4408", "***-**-4408", "4408", "000-00-4408"]),
+        ("postcode", ["02134", "2134", "2134.0", "02134-1001", "021341001", "21341001"]),
+        ("postcode", ["sw1a 2jh", "SW1A2JH"]),
+        ("state", ["New York", "ny", "N.Y.", "NEW  YORK"]),
+        ("surname", ["Muñoz", "MUNOZ", unicodedata.normalize("NFD", "muñoz"), " Munoz "]),
+        ("surname", ["O'Hare", "O’Hare", "OHARE"]),
+        ("given_name", ["Dr. Ann", "ann", "Mrs Ann"]),
+        (
+            "street",
+            ["18 North Elm Street, Apt. 3", "18 N ELM ST #3", "18 n. elm st unit 3", "18 N Elm St Apt # 3"],
+        ),
+        ("phone", ["(702) 919-1300", "+1 702 919 1300", "7029191300.0", "702.919.1300 x12"]),
+        ("email", ["Ann Lee <ann@example.com>", "ANN@EXAMPLE.COM"]),
+        ("organization", ["The Acme Company, Inc.", "ACME", "Acme L.L.C."]),
+        (
+            "birth_date",
+            [
+                *("1978-11-12", "11/12/1978", "12/11/1978", "12.11.78", "19781112", "11121978", "19781112.0"),
+                *(
+                    "Nov 12, 1978",
+                    "12-Nov-78",
+                    "12th of November 1978",
+                    "Sunday, November 12, 1978",
+                    "12NOV1978",
+                ),
+                *("28806", "28806.0", "1978-11-12 00:00:00", "1978-11-12T00:00:00Z", "1978/11/12", "111278"),
+            ],
+        ),
+        ("birth_date", ["1991-08-20", "20/8/1991", "8/20/91", "20081991", "8201991"]),
+        ("birth_date", ["2011-05-24", "24-May-11", "5/24/11"]),
+        ("birth_date", ["1905-06-23", "6/23/1905"]),
+    ],
+)
+def test_spellings_of_one_value_are_cleaned_alike(kind, spellings):
+    results = {spelling: cleaned(kind, spelling) for spelling in spellings}
+    assert all(result == results[spellings[0]] for result in results.values()), results
+    assert results[spellings[0]][0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("blank", ["", "  ", "N/A", "NULL", "null", "unknown", "None", "-", "?"])
+def test_placeholders_are_missing(kind, blank):
+    assert not any(cleaned(kind, blank))
+
+
+@pytest.mark.parametrize(
+    ("kind", "filler"),
+    [
+        *(
+            ("ssn", ssn)
+            for ssn in ("999-99-9999", "000-00-0000", "123-45-6789", "078-05-1120", "XXX-XX-XXXX")
+        ),
+        *(("birth_date", date) for date in ("1900-01-01", "1/1/1900", "0000-00-00", "9999-12-31", "0")),
+        ("postcode", "00000"),
+        ("phone", "000-000-0000"),
+    ],
+)
+def test_well_known_fillers_are_missing(kind, filler):
+    assert cleaned(kind, filler) == [""]
+
+
+def test_an_impossible_date_or_ssn_is_still_evidence():
+    assert cleaned("birth_date", "1978-02-31") == ["19780231"]
+    assert cleaned("ssn", "666-12-0000") == ["666120000"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "beside"), [("Null", "Edith"), ("NULL", "EDITH"), ("Na", "Li"), ("na", "li")]
+)
+def test_a_client_named_null_or_na_survives(typed, beside):
+    assert cleaned("surname", typed, beside)[0] == typed.upper()
+
+
+@pytest.mark.parametrize("name", ["王", "Иванов", "محمد", "គឹម", "शर्मा"])
+def test_other_scripts_are_kept(name):
+    assert cleaned("surname", name)[0] == name.upper()
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("Dr. Ann B. de la Cruz Jr.", ["ANN", "B", "DE LA CRUZ", "JR"]),
+        ("Smith-Jones, Mary Kate", ["MARY", "KATE", "SMITH JONES", ""]),
+        ("Mary Smith-Jones", ["MARY", "", "SMITH JONES", ""]),
+        ("Drummond Sr, Walter", ["WALTER", "", "DRUMMOND", "SR"]),
+        ("Walter Drummond, III", ["WALTER", "", "DRUMMOND", "III"]),
+        ("王伟", ["伟", "", "王", ""]),
+    ],
+)
+def test_a_full_name_is_split(name, parts):
+    assert cleaned("full_name", name) == parts
+
+
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        ("123 Main Street, Las Vegas NV 89132", ["123 MAIN ST", "89132", "LAS VEGAS", "NV"]),
+        ("80 Delaware Ave SE Washington DC 40040", ["80 DELAWARE AVE SE", "40040", "WASHINGTON", "DC"]),
+        (
+            "5 Heron Way, Apt 2, Davenport, Iowa 52803-1234, USA",
+            ["5 HERON WAY #2", "52803", "DAVENPORT", "IA"],
+        ),
+        ("18 Larkspur Ct", ["18 LARKSPUR CT", "", "", ""]),
+        ("P.O. Box 12987", ["PO BOX 12987", "", "", ""]),
+    ],
+)
+def test_a_one_line_address_is_split(line, parts):
+    assert cleaned("address", line) == parts
+
+
+def test_two_phone_columns_pool_and_two_identifiers_do_not():
+    layout = layout_of("phone", "phone", "identifier", "identifier")
+    typed = FIELD_SEPARATOR.join(["702-919-1300", "702-221-2412", "A1234567", "B7654321"])
+    fields = layout.clean(pa.array([typed]))[0].as_py().split(FIELD_SEPARATOR)
+    assert fields == ["A1234567", "B7654321", f"7029191300{VALUE_SEPARATOR}7022212412"]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.text(st.characters(exclude_characters=FIELD_SEPARATOR, exclude_categories=["Cs"]))
+    | st.text("0123456789-/ .٣²")
+)
+def test_any_text_in_any_column_gives_one_field_for_each_slot(value):
+    layout = layout_of(*KINDS)
+    table = clean_table(pa.table({"typed": [FIELD_SEPARATOR.join([value] * len(KINDS))]}), layout)
+    assert table["cleaned"][0].as_py().count(FIELD_SEPARATOR) == len(layout.slots) - 1

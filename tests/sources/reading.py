@@ -1,0 +1,18 @@
+"""Reading an input to the end, as a run does."""
+
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.config.settings import load_settings
+from policyfold.sources.checks import watch
+from policyfold.sources.reader import read_source
+
+
+def read(spark: SparkSession, source: Any, **settings: Any) -> dict[str, list[str]]:
+    """Each record's values by its id."""
+    records, verdict = watch(read_source(spark, source, load_settings(settings)))
+    rows = records.collect()
+    assert verdict().records == len(rows) == len({row.record_id for row in rows})
+    return {row.record_id: row.typed.split(FIELD_SEPARATOR) for row in rows}

@@ -1,0 +1,166 @@
+from datetime import date
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+
+from policyfold.config.errors import RefusedError
+from policyfold.config.settings import Settings
+from policyfold.sources.checks import InputCounts, refuse_repeated_ids, watch
+from policyfold.sources.raw_records import MAX_VALUE_LENGTH
+from policyfold.sources.reader import read_source
+from sources.reading import read
+
+FEED = "id string, last string, zip string, _change_type string, _commit_version long"
+
+
+def test_typed_columns_become_text_without_loss(spark):
+    frame = spark.createDataFrame(
+        [
+            (2**53 + 1, 41725518.0, 2134.0, date(1994, 3, 9), Decimal("7025550100.00"), 0),
+            (2**53, float("nan"), 0.1, None, None, 0),
+        ],
+        "id long, `Social Security No.` double, zip float, dob date, phone decimal(20, 2), group_id int",
+    )
+    assert read(spark, frame) == {
+        "9007199254740993": ["41725518", "2134", "1994-03-09", "7025550100"],
+        "9007199254740992": ["", "0.1", "", ""],
+    }
+
+
+def test_parquet_as_pandas_writes_it(spark, tmp_path):
+    columns = {"id": [1.0, 2.0], "dob": pd.to_datetime(["1954-03-09", None]), "email": [None, None]}
+    pd.DataFrame(columns).to_parquet(tmp_path / "policies.parquet")
+    assert read(spark, tmp_path) == {"1": ["1954-03-09", ""], "2": ["", ""]}
+
+
+def test_json_lines_may_nest_and_omit_keys(spark, tmp_path):
+    path = tmp_path / "policies.jsonl"
+    path.write_text('{"id": 1, "insured": {"surname": "Ng"}}\n\n{"id": 2, "ssn": 41725518.0}\n')
+    assert read(spark, path) == {"1": ["Ng", ""], "2": ["", "41725518"]}
+    path.write_text('{"id": 1, "ssn": "341-72-5518"}\n{"id": 2, "ssn": "34')
+    with pytest.raises(RefusedError, match="not JSON Lines"):
+        read(spark, path)
+
+
+def test_delta_is_read_at_one_version_by_path_uri_or_name(spark, tmp_path):
+    def append(record_id):
+        frame = spark.createDataFrame([(record_id, "Ng", "1")], "id string, last string, zip string")
+        frame.coalesce(1).write.format("delta").mode("append").save(str(tmp_path))
+
+    append("before")
+    spark.sql(f"CREATE TABLE `2024_policies` USING delta LOCATION '{tmp_path}'")
+    try:
+        locations = (tmp_path, tmp_path.as_uri(), "table:default.2024_policies")
+        sources = [read_source(spark, location, Settings()) for location in locations]
+        append("after")
+        assert [[row.record_id for row in source.records.collect()] for source in sources] == [["before"]] * 3
+    finally:
+        spark.sql("DROP TABLE `2024_policies`")
+
+
+def test_a_missing_table_is_refused(spark):
+    with pytest.raises(RefusedError, match="no such table"):
+        read(spark, "table:no-such; table")
+
+
+def test_recency_sorts_by_time_whatever_its_spelling(spark):
+    oldest_first = [
+        "N/A",
+        "12/31/69",
+        "20190102",
+        "3 Feb 2019",
+        "2019/03/04",
+        "43600",
+        "6/7/19 12:30 AM",
+        "6/7/2019 9:05",
+        "2019-06-07T10:00:00Z",
+        "June 7, 2019 1:15:00 pm",
+        "25.12.2019",
+        "1600000000",
+        "01-Jan-21",
+    ]
+    rows = [(position, "Ng", spelled) for position, spelled in enumerate(oldest_first)]
+    frame = spark.createDataFrame(rows, "id int, last string, seen string")
+    records = read(spark, frame, recency="seen", recency_day_first=False)
+    recencies = [records[str(position)][-1] for position in range(len(rows))]
+    assert recencies == sorted(set(recencies))
+    with pytest.raises(RefusedError, match=r"record 10 .* recency_day_first"):
+        read(spark, frame, recency="seen")
+
+
+@pytest.mark.parametrize(("older", "newer"), [("9", "10"), ("date'1969-12-31'", "date'2020-01-01'")])
+def test_typed_recency_sorts_too(spark, older, newer):
+    frame = spark.sql(f"SELECT * FROM VALUES (1, 'Ng', {older}), (2, 'Ng', {newer}) AS t(id, last, seen)")
+    records = read(spark, frame, recency="seen")
+    assert "" < records["1"][-1] < records["2"][-1]
+
+
+def test_the_latest_change_of_each_record_wins(spark):
+    feed = [
+        ("edited", "Old", "1", "update_preimage", 10),
+        ("edited", "New", "1", "update_postimage", 10),
+        ("edited", "Old", "1", "insert", 9),
+        ("gone", "Ng", "1", "insert", 9),
+        ("gone", "Ng", "1", "delete", 10),
+        ("overwritten", "Old", "1", "delete", 10),
+        ("overwritten", "New", "1", "insert", 10),
+    ]
+    records, verdict = watch(read_source(spark, spark.createDataFrame(feed, FEED), Settings(), changes=True))
+    assert sorted(map(tuple, records.collect())) == [
+        ("edited", "New\x1f1", False),
+        ("gone", "Ng\x1f1", True),
+        ("overwritten", "New\x1f1", False),
+    ]
+    assert verdict().records == 3
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("delete", "more than once"), ("remove", "is none of")])
+def test_changes_that_cannot_be_understood_are_refused(spark, kind, cause):
+    feed = spark.createDataFrame([("P1", "Ng", "1", None, None), ("P1", "Ng", "1", kind, None)], FEED)
+    records, verdict = watch(read_source(spark, feed, Settings(), changes=True))
+    records.collect()
+    with pytest.raises(RefusedError, match=cause):
+        verdict()
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ("'Ng' AS last, '1' AS zip", "needs an id column"),
+        ("' ' AS id, 'Ng' AS last", "`id` is blank"),
+        ("1e17 AS id, 'Ng' AS last", "too large to be exact"),
+        ("1 AS id, array('Ng') AS last", "`last` has the type array"),
+        ("1 AS id, 'Ng' AS last, 'delete' AS _change_type", "--changes"),
+    ],
+)
+def test_unusable_frames_are_refused(spark, columns, cause):
+    with pytest.raises(RefusedError, match=cause):
+        read(spark, spark.sql(f"SELECT {columns}"))
+
+
+def test_an_oversize_value_is_refused_and_never_handed_on(spark):
+    rows = [("P1", "é" * MAX_VALUE_LENGTH, "1"), ("P2", "x" * (MAX_VALUE_LENGTH + 1), "2")]
+    records, verdict = watch(
+        read_source(spark, spark.createDataFrame(rows, "id string, last string, zip string"), Settings())
+    )
+    assert dict(records.collect()) == {"P1": "é" * MAX_VALUE_LENGTH + "\x1f1", "P2": "\x1f2"}
+    with pytest.raises(RefusedError, match="`last` of record P2 holds more than 2,000"):
+        verdict()
+
+
+@pytest.mark.parametrize(("keep", "counts"), [("true", (2, 2, 0)), ("false", (0, 0, 0))])
+def test_one_write_also_counts_the_filled_values(spark, tmp_path, keep, counts):
+    frame = spark.sql(
+        f"SELECT * FROM VALUES (1, 'Ng', NULL), (2, 'Li', ' ') AS t(id, last, zip) WHERE {keep}"
+    )
+    records, verdict = watch(read_source(spark, frame, Settings()))
+    records.repartition(2, "record_id").write.parquet(str(tmp_path / "out"))
+    assert verdict() == InputCounts(counts[0], {"last": counts[1], "zip": counts[2]})
+
+
+def test_repeated_ids_are_named_unless_they_are_ssns(spark):
+    ids = spark.createDataFrame([("007",), ("7",), ("341725518",), ("341725518",)], "record_id string")
+    refuse_repeated_ids(ids.distinct())
+    with pytest.raises(RefusedError, match=r"repeated: \*\*\*-\*\*-5518 \(2 times\)\."):
+        refuse_repeated_ids(ids)

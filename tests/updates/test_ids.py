@@ -1,0 +1,41 @@
+import random
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from policyfold.config.errors import PolicyfoldError
+from policyfold.spark.workspace import Workspace
+from policyfold.tables.folder import Folder
+from policyfold.tables.scratch import Scratch
+from policyfold.updates.grouped import check_grouping
+from policyfold.updates.ids import contested_fates
+from policyfold.updates.inheritance import OVERLAP, inherit
+
+
+def test_ids_are_inherited_alike_in_one_task_and_in_many(spark, tmp_path):
+    rng = random.Random(5)
+    pairs = {(10 * part + rng.randint(1, 2), f"{part}{rng.choice('ab')}") for part in list(range(12)) * 4}
+    overlaps = pd.DataFrame([(*pair, rng.randint(0, 2), 2) for pair in sorted(pairs)], columns=OVERLAP)
+    work = Workspace(spark, Scratch.new(Folder(spark, str(tmp_path)), 0).cut, 2, len(overlaps))
+    spread = contested_fates(
+        replace(work, one_task_rows=0, one_task_links=20), spark.createDataFrame(overlaps)
+    )
+    assert sorted(map(tuple, spread.collect())) == sorted(
+        inherit(overlaps).itertuples(index=False, name=None)
+    )
+
+
+@pytest.mark.parametrize(
+    ("second", "broken"),
+    [
+        ("'a', 'a', true, 'a', 2, 1.0, NULL", "exactly one group"),
+        ("'b', 'a', true, 'b', 2, 1.0, NULL", "exactly one centroid"),
+    ],
+)
+def test_a_grouping_that_breaks_an_invariant_is_not_published(spark, second, broken):
+    columns = "t(record_id, first_id, is_centroid, centroid_id, size, score, doubt)"
+    grouped = spark.sql(f"SELECT * FROM VALUES ('a', 'a', true, 'a', 2, 1.0, NULL), ({second}) AS {columns}")
+    digest = spark.sql("SELECT xxhash64('a') ^ xxhash64('b')").collect()[0][0]
+    with pytest.raises(PolicyfoldError, match=broken):
+        check_grouping(grouped, 2, digest)
