@@ -6,15 +6,15 @@ import pandas as pd
 import pyarrow as pa
 
 from policyfold.clustering.constraints import Overrides
-from policyfold.clustering.one_table import group_table
+from policyfold.clustering.one_table import cluster_table
 from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.config.settings import load_settings
-from policyfold.fields.fillers import crowded_marks, held_marks
+from policyfold.fields.fillers import filler_hashes, shared_values
 from policyfold.fields.kinds import HEADERS
 from policyfold.fields.layout import Layout
 from policyfold.scoring.model import Model
-from policyfold.scoring.training.sample import Sample, Shares, drawn
-from policyfold.scoring.training.train import learn_model
+from policyfold.scoring.training.sample import Sample, SamplingRates, drawn
+from policyfold.scoring.training.train import train_model
 from policyfold.sources.inference import resolve_columns
 from policyfold.stages.clean_table import clean_table
 from policyfold.synthetic.store import generate_tables
@@ -32,10 +32,10 @@ def fit(frame, config=None):
     settings = load_settings(config)
     columns = resolve_columns(list(frame.columns), settings, HEADERS)
     table, layout = cleaned_table(frame, columns), Layout.of(columns)
-    shares = Shares.of(len(table), layout)
+    shares = SamplingRates.of(len(table), layout)
     sample = Sample.of(drawn(table, shares)["cleaned"].combine_chunks(), shares)
-    fillers = crowded_marks(held_marks(table, layout), layout)["mark"].to_pylist()
-    return table, learn_model(
+    fillers = filler_hashes(shared_values(table, layout), layout)["mark"].to_pylist()
+    return table, train_model(
         Model(columns=columns, settings=settings, learned_from=len(table), fillers=fillers),
         sample,
     )
@@ -44,7 +44,7 @@ def fit(frame, config=None):
 def group(frame, config=None, overrides=None):
     """A row for each record, indexed by id. `first_id` labels its group."""
     table, model = fit(frame, config)
-    return group_table(table, model, overrides or Overrides()).to_pandas().set_index("record_id")
+    return cluster_table(table, model, overrides or Overrides()).to_pandas().set_index("record_id")
 
 
 def clusters(grouped):

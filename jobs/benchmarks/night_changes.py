@@ -11,7 +11,7 @@ from policyfold.synthetic.clerk import mistype_field
 from policyfold.synthetic.draws import Numbers, among, seeded, to_records, to_table
 from policyfold.synthetic.region import region
 from policyfold.synthetic.ssns import SsnRegistry
-from policyfold.synthetic.store import FIELDS, POLICIES, TRUTH, labels, require_aligned, typed_chunks
+from policyfold.synthetic.store import FIELDS, POLICIES, TRUTH, labels, record_chunks, require_aligned
 
 
 def next_night(policies: pa.Table, truth: pa.Table, share: float, seed: int) -> tuple[pa.Table, pa.Table]:
@@ -40,9 +40,9 @@ def next_night(policies: pa.Table, truth: pa.Table, share: float, seed: int) -> 
 def _altered(rng: Generator, before: pa.Table) -> pa.Table:
     """Each record with a slip in one field, or at a new address."""
     records, originals = to_records(before), to_records(before)
-    retyped = np.array(list(rates.SLIPS))[rng.integers(len(rates.SLIPS), size=len(before))]
-    for name in rates.SLIPS:
-        rows = among(rng, (retyped == name) & (records[name] != ""), rates.EDIT_IS_A_SLIP)
+    retyped = np.array(list(rates.TYPOS))[rng.integers(len(rates.TYPOS), size=len(before))]
+    for name in rates.TYPOS:
+        rows = among(rng, (retyped == name) & (records[name] != ""), rates.EDIT_IS_A_TYPO)
         records[name][rows] = mistype_field(rng, name, records[name][rows])
     movers = np.flatnonzero(np.all([records[name] == originals[name] for name in FIELDS], axis=0))
     for name, values in region().addresses(rng, region().places(rng, len(movers))).items():
@@ -53,7 +53,7 @@ def _altered(rng: Generator, before: pa.Table) -> pa.Table:
 def _newcomers(rng: Generator, store: pa.Table, rows: int) -> list[pa.Table]:
     registry = SsnRegistry()
     registry.claim(_numbers(pc.replace_substring(store["ssn"], "-", ""), r"^(?P<number>\d{9})$"))
-    return list(typed_chunks(rng, rows, registry, first_client=_next_number(store["client"])))
+    return list(record_chunks(rng, rows, registry, first_client=_next_number(store["client"])))
 
 
 def _next_number(column: pa.ChunkedArray) -> int:

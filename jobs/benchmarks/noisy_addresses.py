@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from policyfold.synthetic import typos as slips
+from policyfold.synthetic import typos
 from policyfold.synthetic.draws import require_at_least, seeded, texts
 from policyfold.synthetic.region import region
 
@@ -24,11 +24,11 @@ def swapped_addresses(count: int, copies: int, seed: int) -> tuple[list[str], li
             parts["street"] + ", " + parts["city"] + ", " + parts["state"] + " " + parts["zip"]
         )
     truth = rng.permutation(count * copies) % count
-    chars = slips.to_characters(texts(list(lines)))[truth]
+    chars = typos.to_characters(texts(list(lines)))[truth]
     lengths = np.count_nonzero(chars, axis=1)
     swaps = np.abs(rng.normal(0, SWAPS_DEVIATION, len(truth))).round().astype(int)
     for done in range(swaps.max()):
         rows = swaps > done
         first = rng.integers(lengths[rows])
-        chars[rows] = slips.swap(chars[rows], first, (first + rng.integers(1, lengths[rows])) % lengths[rows])
-    return slips.from_characters(chars).tolist(), truth.tolist()
+        chars[rows] = typos.swap(chars[rows], first, (first + rng.integers(1, lengths[rows])) % lengths[rows])
+    return typos.from_characters(chars).tolist(), truth.tolist()

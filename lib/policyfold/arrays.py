@@ -56,7 +56,7 @@ def renumber(labels: NDArray[Any]) -> Ints:
     return integers(pa.array(labels).dictionary_encode().indices)
 
 
-def first_alike(labels: Ints) -> Ints:
+def first_with_label(labels: Ints) -> Ints:
     """For each row, the first row with the same label."""
     numbers = renumber(labels)
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
@@ -106,7 +106,7 @@ def flags(array: Any) -> Flags:
     return np.asarray(array, dtype=bool)
 
 
-def whole(column: Any) -> Any:
+def as_array(column: Any) -> Any:
     """A table's column as one array."""
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 

@@ -3,7 +3,7 @@
 from policyfold.config.settings import Config, load_settings
 from policyfold.sources.reader import Input, read_source
 from policyfold.stages.job import Clock, Job, OnStage
-from policyfold.tables.output import Address, opened
+from policyfold.tables.output import Address, open_output
 from policyfold.tables.publish import attempt
 from policyfold.tables.run import Configuration, Run
 from policyfold.updates.affected import choose_scope
@@ -35,25 +35,25 @@ def run(
     """
     settings, clock = load_settings(config), Clock(on_stage)
     clock.start("start")
-    with opened(output, source) as out, attempt(out) as this:
+    with open_output(output, source) as out, attempt(out) as this:
         clock.start("read")
         records = read_source(out.spark, source, settings, changes=changes)
         if this.base:
             records = in_stored_order(records, this.base.configured.columns)
         job = Job(this.scratch, Configuration(settings=settings, columns=records.columns), clock, this.base)
-        intake = take_in(job, records, allow_shrink=allow_shrink)
+        run_input = take_in(job, records, allow_shrink=allow_shrink)
 
-        scope = choose_scope(job, intake, full=full, relearn=relearn)
-        if scope is None:
+        affected = choose_scope(job, run_input, full=full, relearn=relearn)
+        if affected is None:
             clock.start("publish")
-            return this.publish(quiet_run(job, intake))
-        grouped = group_records(job, scope)
+            return this.publish(quiet_run(job, run_input))
+        grouped = group_records(job, affected)
 
         clock.start("assign ids")
-        named = assign_ids(job, intake, scope, grouped)
+        named = assign_ids(job, run_input, affected, grouped)
 
         clock.start("stage tables")
-        plan = Planner(job, intake, scope, grouped, named).plan()
+        plan = Planner(job, run_input, affected, grouped, named).plan()
 
         clock.start("publish")
-        return this.publish(planned_run(job, intake, scope, grouped, named, plan))
+        return this.publish(planned_run(job, run_input, affected, grouped, named, plan))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from in_memory import fit, generated
-from policyfold.arrays import whole
+from policyfold.arrays import as_array
 from policyfold.clustering.centroid import centroids
 from policyfold.clustering.leader import leader_pass
 
@@ -45,7 +45,7 @@ def test_the_vectorised_pass_equals_dealing_card_by_card(seed, config):
     policies, truth = generated(400, seed)
     table, model = fit(policies, config)
     random, size, scorer = np.random.default_rng(seed), len(policies), model.scorer
-    records = model.records(whole(table["cleaned"]))
+    records = model.records(as_array(table["cleaned"]))
     records = records.take(order := np.argsort(-records.completeness(), kind="stable"))
     # Most of a client's records fall in one block, among strangers.
     block = np.unique(truth, return_inverse=True)[1][order] * 7 % 23 + (random.random(size) < 0.1)

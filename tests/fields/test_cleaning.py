@@ -152,4 +152,4 @@ def test_two_phone_columns_pool_and_two_identifiers_do_not():
 def test_any_text_in_any_column_gives_one_field_for_each_slot(value):
     layout = layout_of(*KINDS)
     table = clean_table(pa.table({"typed": [FIELD_SEPARATOR.join([value] * len(KINDS))]}), layout)
-    assert table["cleaned"][0].as_py().count(FIELD_SEPARATOR) == len(layout.slots) - 1
+    assert table["cleaned"][0].as_py().count(FIELD_SEPARATOR) == len(layout.fields) - 1

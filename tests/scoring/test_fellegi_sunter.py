@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from in_memory import cleaned_table, clusters, fit, generated, group
-from policyfold.arrays import distinct_pairs, hash_text, integers, whole
+from policyfold.arrays import as_array, distinct_pairs, hash_text, integers
 from policyfold.blocking.keys import key_lists
-from policyfold.clustering.edges import meet
+from policyfold.clustering.edges import candidate_pairs
 from policyfold.config.errors import RefusedError
 from policyfold.scoring.model import Model
 
@@ -16,7 +16,7 @@ from policyfold.scoring.model import Model
 def learned():
     policies, truth = generated(20_000, 11)
     table, model = fit(policies)
-    return model, model.records(whole(table["cleaned"])), pd.factorize(truth)[0]
+    return model, model.records(as_array(table["cleaned"])), pd.factorize(truth)[0]
 
 
 def grades(columns, one, other, kinds=None):
@@ -25,10 +25,10 @@ def grades(columns, one, other, kinds=None):
         "fields": {name: {"kind": kind} for name, kind in zip(names, kinds.split(), strict=True)}
     }
     table, model = fit(pd.DataFrame([one.split("|"), other.split("|")], columns=names), config)
-    account = model.scorer.account(model.records(whole(table["cleaned"])), 0, 1)
+    breakdown = model.scorer.breakdown(model.records(as_array(table["cleaned"])), 0, 1)
     return {
-        model.layout.slots[share.slot].name: share.grade
-        for share in account.shares
+        model.layout.fields[share.slot].name: share.grade
+        for share in breakdown.shares
         if share.grade != "missing"
     }
 
@@ -88,9 +88,9 @@ def test_a_rare_name_weighs_more_than_a_common_one(learned):
     model = learned[0]
     named = pd.DataFrame({"last_name": ["Smith", "Etxeberria"], "policy_id": ["1", "2"]})
     table = cleaned_table(named.reindex(columns=generated(20_000, 11)[0].columns), model.columns)
-    records = model.records(whole(table["cleaned"]))
+    records = model.records(as_array(table["cleaned"]))
     common, rare = (
-        max(share.weight for share in model.scorer.account(records, at, at).shares) for at in (0, 1)
+        max(share.weight for share in model.scorer.breakdown(records, at, at).shares) for at in (0, 1)
     )
     assert rare > common + 3
 
@@ -98,7 +98,7 @@ def test_a_rare_name_weighs_more_than_a_common_one(learned):
 def test_scores_are_calibrated(learned):
     model, records, client = learned
     keys = key_lists(records, model.global_keys)
-    met = meet(integers(keys.flatten()), integers(keys.value_parent_indices()))
+    met = candidate_pairs(integers(keys.flatten()), integers(keys.value_parent_indices()))
     met = met.filter(integers(met["oversized"]) == 0)
     left, right = distinct_pairs(integers(met["left"]), integers(met["right"]))
     chance = model.scorer.stored(model.scorer.score_within(records, left, right))
@@ -122,10 +122,10 @@ def test_fillers_are_found_from_the_data_and_ignored():
     policies.loc[1::20, "dob"] = "1970-01-01"
     policies.loc[2::20, ["street", "zip"]] = ["1 Agency Plaza", "61614"]
     table, model = fit(policies)
-    records = model.records(whole(table["cleaned"]))
-    for start, facet in enumerate(["ssn", "birth_date", "street"]):
-        assert not records.facets[model.layout.find(facet)].lengths[start::20].any()
-        assert model.filler_counts()[facet] >= 1
+    records = model.records(as_array(table["cleaned"]))
+    for start, comparison in enumerate(["ssn", "birth_date", "street"]):
+        assert not records.fields[model.layout.find(comparison)].lengths[start::20].any()
+        assert model.filler_counts()[comparison] >= 1
     assert "402771593" not in model.model_dump_json()
 
 
@@ -146,7 +146,7 @@ def test_no_single_typo_or_blank_hides_a_record(learned, column, damage):
     damaged = whole_records.assign(**{column: whole_records[column].fillna("").map(damage)})
     keys = [
         key_lists(
-            model.records(whole(cleaned_table(side, model.columns)["cleaned"])), model.global_keys
+            model.records(as_array(cleaned_table(side, model.columns)["cleaned"])), model.global_keys
         ).to_pylist()
         for side in (whole_records, damaged)
     ]
@@ -176,7 +176,7 @@ def test_the_stored_hash_never_changes():
 def test_a_named_similarity_decides_what_is_a_slip(similarity, is_slip):
     fields = {"last": {"kind": "surname", "similarity": similarity}, "ssn": {"kind": "ssn"}}
     table, model = fit(pd.DataFrame({"last": ["Whitlock", "Whitlockson"], "ssn": ""}), {"fields": fields})
-    shares = model.scorer.account(model.records(whole(table["cleaned"])), 0, 1).shares
+    shares = model.scorer.breakdown(model.records(as_array(table["cleaned"])), 0, 1).shares
     assert (shares[model.layout.find("surname")].grade == "slip") == is_slip
 
 

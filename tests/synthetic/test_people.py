@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from policyfold.synthetic import typos as slips
+from policyfold.synthetic import typos
 from policyfold.synthetic.draws import texts
 from policyfold.synthetic.people import SECOND_CHILD, make_people
 from policyfold.synthetic.ssns import SsnRegistry
@@ -41,12 +41,12 @@ def test_a_junior_has_his_fathers_name_and_home(batches):
 @pytest.mark.parametrize(
     ("slip", "outcomes"),
     [
-        (slips.transposed, {"aDn", "Dna"}),
-        (slips.dropped, {"an", "Dn", "Da"}),
-        (slips.doubled, {"DDan", "Daan", "Dann"}),
-        (slips.wrong_key, {"San", "Fan", "Dsn", "Dab", "Dam"}),
+        (typos.transposed, {"aDn", "Dna"}),
+        (typos.dropped, {"an", "Dn", "Da"}),
+        (typos.doubled, {"DDan", "Daan", "Dann"}),
+        (typos.wrong_key, {"San", "Fan", "Dsn", "Dab", "Dam"}),
     ],
 )
-def test_a_slip_gives_exactly_the_expected_misspellings(slip, outcomes):
-    typed = slips.mistype(np.random.default_rng(1), texts(["Dan"] * 200 + ["Bartholomew"]), {slip: 1.0})
+def test_a_slip_gives_exactly_the_expected_misspellings(typo, outcomes):
+    typed = typos.mistype(np.random.default_rng(1), texts(["Dan"] * 200 + ["Bartholomew"]), {typo: 1.0})
     assert set(typed[:-1]) == outcomes

@@ -16,7 +16,7 @@ def test_an_address_that_names_no_location_is_refused(spark, address):
 @pytest.mark.slow
 def test_a_schema_made_only_for_scratch_goes_with_it(spark):
     scratch = Scratch.new(Catalog(spark, "table:spark_catalog.`select`"), 0)
-    assert scratch.cut(spark.range(3), "records").count() == 3
+    assert scratch.checkpoint(spark.range(3), "records").count() == 3
     scratch.drop()
     assert not spark.catalog.databaseExists("`select`")
 

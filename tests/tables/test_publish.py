@@ -9,7 +9,7 @@ import pytest
 from deltalake import DeltaTable
 
 from policyfold.config.errors import RefusedError
-from policyfold.spark.threads import together
+from policyfold.spark.threads import in_parallel
 from policyfold.tables import writes
 from policyfold.tables.files import SparkFiles
 from policyfold.tables.folder import Folder
@@ -72,7 +72,9 @@ def killed_at(commit, moment):
 def stage(this, tables):
     plan = []
     for (table, action), values in tables.items():
-        staged = this.scratch.cut(this.out.spark.sql(f"SELECT * FROM VALUES {values}"), f"{table}_{action}")
+        staged = this.scratch.checkpoint(
+            this.out.spark.sql(f"SELECT * FROM VALUES {values}"), f"{table}_{action}"
+        )
         columns = [name for name in staged.columns if name not in ("added", "removed")]
         plan.append(Write(table=table, action=action, staged=f"{table}_{action}", columns=columns))
     return Run(run_id=this.run_id, mode="full", started_at=datetime.now(UTC), configuration="{}", plan=plan)
@@ -157,7 +159,7 @@ def test_of_two_racing_runs_one_publishes_and_the_other_stops_cleanly(spark, out
         except RefusedError as error:
             return "overtaken" if "Another run" in str(error) else error
 
-    assert sorted(together(race, race)) == ["completed", "overtaken"]
+    assert sorted(in_parallel(race, race)) == ["completed", "overtaken"]
     assert_second_run_is_whole(out)
 
 
@@ -179,7 +181,7 @@ def test_a_run_that_wakes_after_others_have_finished_its_work_changes_nothing(sp
 
 def test_a_dead_run_does_not_block_the_next_which_removes_its_scratch(spark, out):
     dead = Attempt(Folder(spark, str(out)))
-    dead.scratch.cut(spark.range(3), "personal")
+    dead.scratch.checkpoint(spark.range(3), "personal")
     assert publish(Folder(spark, str(out)), {}).run_id == 2
     assert not (out / "_scratch").exists()
 
@@ -187,7 +189,7 @@ def test_a_dead_run_does_not_block_the_next_which_removes_its_scratch(spark, out
 def test_a_run_whose_scratch_was_swept_by_the_winner_stops_cleanly(spark, out):
     def slow_run():
         with attempt(Folder(spark, str(out))) as this:
-            staged = this.scratch.cut(spark.range(3), "records")
+            staged = this.scratch.checkpoint(spark.range(3), "records")
             publish(Folder(spark, str(out)), {})
             staged.collect()
 
@@ -226,7 +228,7 @@ def test_where_only_spark_reaches_the_files_dead_scratch_is_emptied(spark, tmp_p
     location.files = SparkFiles(spark, f"file:{tmp_path}")
     live = Scratch.new(location, 1)
     for scratch in (Scratch.new(location, 0), live):
-        scratch.cut(spark.range(3), "personal")
+        scratch.checkpoint(spark.range(3), "personal")
     sweep_superseded(location, 1)
     assert {file.parent.parent.name for file in tmp_path.rglob("*.parquet")} == {live.name}
     live.drop()

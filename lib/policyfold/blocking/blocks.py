@@ -27,15 +27,15 @@ class BlockRule:
 def block_rules(layout: Layout, keys: list[list[str]] | None) -> list[BlockRule]:
     """A record is blocked by the first rule whose key it has."""
 
-    def parts(facet: str, *spellings: str) -> Key:
-        slot = layout.find(facet)
+    def parts(comparison: str, *spellings: str) -> Key:
+        slot = layout.find(comparison)
         return (
             ()
             if slot is None
-            else tuple(Part.parse(s.format(layout.slots[slot].name), layout) for s in spellings)
+            else tuple(Part.parse(s.format(layout.fields[slot].name), layout) for s in spellings)
         )
 
-    ladder = sum((parts(facet, "{}") for facet in _LADDER_FACETS), ())
+    ladder = sum((parts(comparison, "{}") for comparison in _LADDER_FACETS), ())
     if keys:
         return [BlockRule(parse_key(keys[0], layout), parts("ssn", *_SSN_LADDER) + ladder)]
     rules = [
@@ -47,12 +47,12 @@ def block_rules(layout: Layout, keys: list[list[str]] | None) -> list[BlockRule]
     return [rule for rule in rules if rule.key]
 
 
-def sent_blocks(records: Profiles, rules: list[BlockRule], crowded: list[int], otherwise: Ints) -> Ints:
+def shuffle_keys(records: Profiles, rules: list[BlockRule], crowded: list[int], otherwise: Ints) -> Ints:
     """Blocks that go whole to one task: only the `crowded` ones are lengthened."""
     return _blocks(records, rules, otherwise, lambda block: np.isin(block, crowded))
 
 
-def dealt_blocks(records: Profiles, rules: list[BlockRule], crowded: list[int], otherwise: Ints) -> Ints:
+def sub_blocks(records: Profiles, rules: list[BlockRule], crowded: list[int], otherwise: Ints) -> Ints:
     """The blocks in which cards are dealt, from records that make up whole `sent_blocks`."""
     return _blocks(
         records, rules, otherwise, lambda block: (_sizes(block) > TARGET_SIZE) | np.isin(block, crowded)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from policyfold.arrays import Ints, hash_text, list_array, mix, rank_within, run_starts
 from policyfold.config.errors import RefusedError
 from policyfold.fields.layout import Layout
-from policyfold.fields.profiles import Cells, Profiles
+from policyfold.fields.profiles import FieldValues, Profiles
 from policyfold.fields.value_parts import FUNCTIONS, NEEDS_NUMBER, part_hashes
 from policyfold.fields.vocabulary import Vocabulary
 
@@ -40,16 +40,16 @@ class Part:
             fields = ", ".join(layout.columns.fields)
             raise RefusedError(f"Bad setting `keys`: `{field}` is not a field. The fields are: {fields}.")
         # One salt for both names, so that a record with them swapped lands in the same block.
-        family = "name" if layout.slots[slot].facet.name in _SWAPPABLE else layout.slots[slot].name
+        family = "name" if layout.fields[slot].comparison.name in _SWAPPABLE else layout.fields[slot].name
         return cls(slot, function, number, hash_text(f"{family} {function} {number}"))
 
     def hashes(self, profiles: Profiles) -> Ints:
         """For each value in the vocabulary."""
-        return profiles.facets[self.slot].values.feature(_salted, self)
+        return profiles.fields[self.slot].values.feature(_salted, self)
 
     def first(self, profiles: Profiles) -> Ints:
         """For each row's first value; 0 where it has none."""
-        return profiles.facets[self.slot].first(self.hashes(profiles))
+        return profiles.fields[self.slot].first(self.hashes(profiles))
 
 
 Key = tuple[Part, ...]
@@ -61,9 +61,9 @@ def _salted(values: Vocabulary, part: Part) -> Ints:
 
 
 def _find_slot(field: str, layout: Layout) -> int | None:
-    names = [slot.name for slot in layout.slots]
+    names = [slot.name for slot in layout.fields]
     if field in layout.columns.fields and not layout.by_column:
-        return layout.main_slot(field)
+        return layout.main_field(field)
     return names.index(field) if field in names else None
 
 
@@ -98,11 +98,11 @@ def key_lists(profiles: Profiles, keys: list[Key]) -> pa.ListArray:
     return list_array(rows[order], np.concatenate(all_hashes)[order], len(profiles))
 
 
-def _distinct_parts(profiles: Profiles, part: Part) -> Cells:
+def _distinct_parts(profiles: Profiles, part: Part) -> FieldValues:
     """Cells whose codes are the part's hashes."""
-    cells = profiles.facets[part.slot]
+    cells = profiles.fields[part.slot]
     hashes = part.hashes(profiles)[cells.codes]
-    parts = Cells(cells.values, cells.lengths, hashes, cells.counts).where(hashes != 0)
+    parts = FieldValues(cells.values, cells.lengths, hashes, cells.counts).where(hashes != 0)
     if parts.widest <= 1:
         return parts
     # Few rows have several values, and only they need sorting.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from policyfold.arrays import Flags, Floats, Ints, components, first_alike, integers, lookup
+from policyfold.arrays import Flags, Floats, Ints, components, first_with_label, integers, lookup
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.scorer import Scorer
 
@@ -14,38 +14,38 @@ _NO_PAIRS = np.zeros(0, np.int64), np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredPairs:
     """Pairs of groups, `left` < `right`, in order."""
 
     left: Ints
     right: Ints
     scores: Floats
 
-    def where(self, keep: Flags) -> "Scored":
-        return Scored(self.left[keep], self.right[keep], self.scores[keep])
+    def where(self, keep: Flags) -> "ScoredPairs":
+        return ScoredPairs(self.left[keep], self.right[keep], self.scores[keep])
 
     def both_ways(self) -> tuple[Ints, Ints, Floats]:
         return np.append(self.left, self.right), np.append(self.right, self.left), np.tile(self.scores, 2)
 
 
-class Grouping:
+class Assignment:
     """A group is known by its first unit. A unit's *origin* is its centroid after the block pass, and
     two groups are candidates when they hold units of one origin or of two linked ones."""
 
     def __init__(self, profiles: Profiles, origin: Ints, scorer: Scorer, links: Pairs = _NO_PAIRS) -> None:
         self.profiles, self.origin, self.scorer, self.size = profiles, origin, scorer, len(origin)
-        self.group = first_alike(origin)
+        self.group = first_with_label(origin)
         everyone = np.arange(self.size)
         self._linked = self._matrix(
             np.concatenate([*links, everyone]), np.concatenate([*links[::-1], everyone])
         )
-        self._known = Scored(everyone[:0], everyone[:0], np.zeros(0))
+        self._known = ScoredPairs(everyone[:0], everyone[:0], np.zeros(0))
 
     def _matrix(self, rows: Ints, columns: Ints) -> csr_matrix:
         return csr_matrix((np.ones(len(rows), bool), (rows, columns)), shape=(self.size, self.size))
 
     def regroup(self, labels: Ints) -> None:
-        before, self.group = self.group, first_alike(labels)
+        before, self.group = self.group, first_with_label(labels)
         moved, changed = before != self.group, np.zeros(self.size, bool)
         changed[before[moved]] = changed[self.group[moved]] = True
         self._known = self._known.where(~changed[self._known.left] & ~changed[self._known.right])
@@ -75,7 +75,7 @@ class Grouping:
         pairs = found.tocoo()
         return integers(pairs.row), integers(pairs.col)
 
-    def scored_candidates(self, units: Ints) -> Scored:
+    def scored_candidates(self, units: Ints) -> ScoredPairs:
         """All candidate pairs among the groups of `units`. Scores are kept until a group changes."""
         left, right = self.candidates(self.group[units], units)
         left, right = left[left < right], right[left < right]
@@ -87,10 +87,10 @@ class Grouping:
         scores[new] = self.scorer.score_within(profiles, rows[: len(new)], rows[len(new) :])
         both = np.append(known.left, left[new]), np.append(known.right, right[new])
         order = np.argsort(both[0] << 32 | both[1])
-        self._known = Scored(both[0][order], both[1][order], np.append(known.scores, scores[new])[order])
-        return Scored(left, right, scores)
+        self._known = ScoredPairs(both[0][order], both[1][order], np.append(known.scores, scores[new])[order])
+        return ScoredPairs(left, right, scores)
 
-    def held_by(self, units: Ints) -> Floats:
+    def membership_scores(self, units: Ints) -> Floats:
         """Each unit's score against the rest of its group."""
         groups, rows = self.profiles_of(self.group[units])
         own, places = self.profiles.take(units), np.arange(len(units))

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from policyfold.arrays import Floats, Ints, components, first_alike, integers, list_array, mix, whole
+from policyfold.arrays import Floats, Ints, as_array, components, first_with_label, integers, list_array, mix
 
 MAX_PROFILES = 1_000
-NEVER_CUT = np.inf  # the strength of a steward's `same`
+MUST_LINK_SCORE = np.inf  # the strength of a steward's `same`
 
 
 def _numbered(links: pa.Table) -> tuple[Ints, Ints, Ints]:
@@ -20,7 +20,7 @@ def _numbered(links: pa.Table) -> tuple[Ints, Ints, Ints]:
 def contract(links: pa.Table) -> pa.Table:
     """Links that connect the same nodes in fewer steps: every node (`left`) to its component's smallest."""
     nodes, left, right = _numbered(links)
-    root = nodes[first_alike(components(left, right, len(nodes)))]
+    root = nodes[first_with_label(components(left, right, len(nodes)))]
     return pa.table({"left": nodes, "right": root}).filter(pa.array(nodes != root))
 
 
@@ -40,18 +40,18 @@ def neighbourhoods(links: pa.Table, limit: int = MAX_PROFILES) -> pa.Table:
     return pa.table(
         {
             "leader": nodes,
-            "neighbourhood": nodes[first_alike(label)],
+            "neighbourhood": nodes[first_with_label(label)],
             "links": list_array(left[order], nodes[right[order]], len(nodes)),
             "cut": np.bincount(left[~inside], minlength=len(nodes)),
         }
     )
 
 
-def in_neighbourhoods(dealt: pa.Table, placed: pa.Table | None) -> pa.Table:
+def with_components(dealt: pa.Table, placed: pa.Table | None) -> pa.Table:
     """Adds `neighbourhood`, and `links` on leaders' rows. A group with no links is its own neighbourhood."""
     if placed is None:
         placed = neighbourhoods(pa.table(dict.fromkeys(("left", "right"), np.zeros(0, np.int64))))
-    at = pc.index_in(dealt["leader"], value_set=whole(placed["leader"]))
+    at = pc.index_in(dealt["leader"], value_set=as_array(placed["leader"]))
     links = placed["links"].take(pc.if_else(pc.is_valid(dealt["profile"]), at, None))
     dealt = dealt.append_column(
         "neighbourhood", pc.coalesce(placed["neighbourhood"].take(at), dealt["leader"])
@@ -70,10 +70,10 @@ def _strongest_links(left: Ints, right: Ints, strength: Floats, nodes: Ints, lim
 
     kept = np.zeros(len(left), np.int64)
     order = np.lexsort((mix(nodes[left] - mix(nodes[right])), -strength))
-    for link, one, other in zip(order.data, left[order].data, right[order].data, strict=True):
+    for score_edges, one, other in zip(order.data, left[order].data, right[order].data, strict=True):
         one, other = root(one), root(other)
-        if one != other and (size[one] + size[other] <= limit or strength[link] == NEVER_CUT):
+        if one != other and (size[one] + size[other] <= limit or strength[score_edges] == MUST_LINK_SCORE):
             if size[one] < size[other]:
                 one, other = other, one
-            parent[other], size[one], kept[link] = one, size[one] + size[other], 1
+            parent[other], size[one], kept[score_edges] = one, size[one] + size[other], 1
     return kept

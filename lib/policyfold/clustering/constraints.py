@@ -22,7 +22,7 @@ class Overrides:
         named = pa.array([one for pair in self.same + self.different for one in pair], pa.string())
         return flags(pc.is_in(record_ids, value_set=named))
 
-    def same_nodes(self) -> tuple[Ints, Ints]:
+    def must_link_hashes(self) -> tuple[Ints, Ints]:
         """A record that an override names stays alone in the block pass, and its id gives its node."""
         left, right = _sides(self.same)
         return hash_strings(left), hash_strings(right)

@@ -32,7 +32,9 @@ def id_ranks(record_ids: Strings) -> Ints:
     return ranks
 
 
-def nodes_of(record_ids: Strings, cleaned: Strings, records: Profiles, scorer: Scorer, apart: Flags) -> Ints:
+def content_hashes(
+    record_ids: Strings, cleaned: Strings, records: Profiles, scorer: Scorer, apart: Flags
+) -> Ints:
     """Each record's node. Those marked `apart` travel alone, named by their ids."""
     node = np.where(apart, hash_strings(record_ids), hash_strings(cleaned))
     alike = renumber(node)
@@ -45,7 +47,7 @@ def nodes_of(record_ids: Strings, cleaned: Strings, records: Profiles, scorer: S
 
 
 @dataclass(frozen=True)
-class Units:
+class DistinctRecords:
     of_record: Ints
     record: Ints  # the copy with the smallest id
     node: Ints

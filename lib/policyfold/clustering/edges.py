@@ -22,7 +22,7 @@ from policyfold.scoring.value_pairs import ValuePairs
 _OVERSIZED_REACH = 2  # enough to keep one huge client's profiles linked
 
 
-def meet(key: Ints, node: Ints) -> pa.Table:
+def candidate_pairs(key: Ints, node: Ints) -> pa.Table:
     """From whole keys, the pairs of nodes that meet, `left` < `right`.
 
     In an oversized block each node meets only the next few. Such a block is reported in a row of its
@@ -47,14 +47,14 @@ def meet(key: Ints, node: Ints) -> pa.Table:
     )
 
 
-def link_packed(left: Strings, right: Strings, model: Model) -> tuple[Flags, Floats]:
+def score_packed(left: Strings, right: Strings, model: Model) -> tuple[Flags, Floats]:
     """`link` for aligned arrays of packed profiles."""
     encoded = pa.concat_arrays([left, right]).dictionary_encode()
     rows = integers(encoded.indices)
-    return link(Profiles.parse(encoded.dictionary), rows[: len(left)], rows[len(left) :], model)
+    return score_edges(Profiles.parse(encoded.dictionary), rows[: len(left)], rows[len(left) :], model)
 
 
-def link(profiles: Profiles, left: Ints, right: Ints, model: Model) -> tuple[Flags, Floats]:
+def score_edges(profiles: Profiles, left: Ints, right: Ints, model: Model) -> tuple[Flags, Floats]:
     """Which pairs are to be judged together, and their scores. A shared SSN is always worth a look."""
     scores = model.scorer.score_within(profiles, left, right)
     return (scores >= model.scorer.plausible) | share_an_ssn(profiles, left, right, model.layout), scores
@@ -64,7 +64,7 @@ def share_an_ssn(profiles: Profiles, left: Ints, right: Ints, layout: Layout) ->
     slot = layout.find("ssn")
     if slot is None:
         return np.zeros(len(left), bool)
-    cells, partial = profiles.facets[slot], layout.slots[slot].facet.partial
+    cells, partial = profiles.fields[slot], layout.fields[slot].comparison.partial
     assert partial
     met = ValuePairs.of(cells, left, cells, right)
     equal = (met.left == met.right) & ~cells.values.feature(partial)[met.left]

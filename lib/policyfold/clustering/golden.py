@@ -45,7 +45,9 @@ def golden_records(typed: Strings, records: Profiles, group: Ints, layout: Layou
     columns = list(layout.columns.fields)
     judged = [_judge(column, values[at], records, layout) for at, column in enumerate(columns)]
     address = [
-        at for at, field in enumerate(layout.columns.fields.values()) if KINDS[field.kind].facets[0].piece
+        at
+        for at, field in enumerate(layout.columns.fields.values())
+        if KINDS[field.kind].comparisons[0].evidence_group
     ]
     chosen = {at: winners(*judged[at]) for at in range(len(columns)) if at not in address}
     if address:
@@ -59,12 +61,12 @@ def golden_records(typed: Strings, records: Profiles, group: Ints, layout: Layou
 
 def _judge(column: str, typed: Strings, records: Profiles, layout: Layout) -> tuple[Ints, Ints]:
     """Each record's value: 0 blank, 1 a filler, 2 partial, 3 whole; and a hash that its spellings share."""
-    slot = layout.main_slot(column)
-    cells, facet = records.facets[slot], layout.slots[slot].facet
-    quality = np.maximum(cells.first(3 - facet.incomplete(cells.values)), 1) * (
+    slot = layout.main_field(column)
+    cells, comparison = records.fields[slot], layout.fields[slot].comparison
+    quality = np.maximum(cells.first(3 - comparison.incomplete(cells.values)), 1) * (
         integers(pc.binary_length(typed)) > 0
     )
-    if len(layout.slots[slot].columns) == 1:
+    if len(layout.fields[slot].columns) == 1:
         return quality, cells.first(cells.values.hashes)
     # The slot may have been filled from another column.
     folded = text.fold(typed)
@@ -76,7 +78,7 @@ def _whole_address(
     parts: list[int], judged: list[tuple[Ints, Ints]], columns: list[str], layout: Layout
 ) -> tuple[Ints, Ints, Ints]:
     """The finest part decides. Among records equal in that, the one with the most parts is preferred."""
-    finest = min(parts, key=lambda at: layout.main_slot(columns[at]))
+    finest = min(parts, key=lambda at: layout.main_field(columns[at]))
     quality, vote = judged[finest]
     filled = np.sum([judged[at][0] > 1 for at in parts], axis=0)
     return quality, vote, np.minimum(filled, (1 << _FULLNESS_BITS) - 1)

@@ -11,18 +11,18 @@ from policyfold.scoring.scorer import Scorer
 
 
 @dataclass(frozen=True)
-class Dealt:
+class LeaderGroups:
     centroid: Ints  # of each row's group
     loose: Flags  # whether two of that group's members would not match each other
 
 
-def leader_pass(profiles: Profiles, block: Ints, copies: Ints, scorer: Scorer) -> Dealt:
+def leader_pass(profiles: Profiles, block: Ints, copies: Ints, scorer: Scorer) -> LeaderGroups:
     """Rows are in canonical order. A card joins the centroid of its block that it is surest of, unless
     another is as good; otherwise it leads a new group. Time grows with the square of a block's size."""
     table = _Table(profiles, block, copies, scorer)
     for step in range(1, int(table.place.max(initial=0)) + 1):
         table.deal(step)
-    return Dealt(table.centroid[table.group], table.weakest[table.group] < scorer.threshold)
+    return LeaderGroups(table.centroid[table.group], table.weakest[table.group] < scorer.threshold)
 
 
 class _Table:

@@ -10,26 +10,26 @@ import pyarrow.compute as pc
 from policyfold.arrays import Flags, Strings, flags, integers
 from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Kind
+from policyfold.fields.comparison import Comparison, Kind
 from policyfold.fields.kinds import KINDS
 from policyfold.fields.similarity import SIMILARITIES
 
 VALUE_SEPARATOR = "\x1e"
-_FACET_ORDER = list(dict.fromkeys(facet for kind in KINDS.values() for facet in kind.facets))
+_FACET_ORDER = list(dict.fromkeys(comparison for kind in KINDS.values() for comparison in kind.comparisons))
 
 
 @dataclass(frozen=True)
-class Slot:
+class Field:
     """A facet's place in a cleaned record."""
 
     name: str
-    facet: Facet
+    comparison: Comparison
     columns: tuple[str, ...]
 
     @property
-    def piece(self) -> str:
+    def evidence_group(self) -> str:
         """The piece of evidence that it belongs to."""
-        return self.facet.piece or self.name
+        return self.comparison.evidence_group or self.name
 
 
 @dataclass(frozen=True)
@@ -53,46 +53,52 @@ class Layout:
         return len(fields) == 1 or any(field.weight for field in fields)
 
     @cached_property
-    def slots(self) -> list[Slot]:
+    def fields(self) -> list[Field]:
         kinds = {column: KINDS[field.kind] for column, field in self.columns.fields.items()}
         if self.by_column:
-            return [Slot(column, self._sole_facet(kind), (column,)) for column, kind in kinds.items()]
+            return [Field(column, self._sole_facet(kind), (column,)) for column, kind in kinds.items()]
         slots = []
-        for facet in _FACET_ORDER:
-            columns = tuple(column for column, kind in kinds.items() if facet in kind.facets)
-            if facet.pooled and columns:
-                slots.append(self._slot(facet.name, facet, columns))
+        for comparison in _FACET_ORDER:
+            columns = tuple(column for column, kind in kinds.items() if comparison in kind.comparisons)
+            if comparison.pooled and columns:
+                slots.append(self._slot(comparison.name, comparison, columns))
             else:
-                slots.extend(self._slot(f"{facet.name} {column}", facet, (column,)) for column in columns)
+                slots.extend(
+                    self._slot(f"{comparison.name} {column}", comparison, (column,)) for column in columns
+                )
         return slots
 
-    def _slot(self, name: str, facet: Facet, columns: tuple[str, ...]) -> Slot:
+    def _slot(self, name: str, comparison: Comparison, columns: tuple[str, ...]) -> Field:
         named = next(filter(None, (self.columns.fields[column].similarity for column in columns)), None)
-        return Slot(name, facet.measured_by(SIMILARITIES[named]) if named else facet, columns)
+        return Field(name, comparison.measured_by(SIMILARITIES[named]) if named else comparison, columns)
 
     @staticmethod
-    def _sole_facet(kind: Kind) -> Facet:
-        return KINDS["text"].facets[0] if len(kind.facets) > 2 else kind.facets[0]
+    def _sole_facet(kind: Kind) -> Comparison:
+        return KINDS["text"].comparisons[0] if len(kind.comparisons) > 2 else kind.comparisons[0]
 
     def find(self, facet_name: str) -> int | None:
         """The first slot of that facet."""
-        return next((at for at, slot in enumerate(self.slots) if slot.facet.name == facet_name), None)
+        return next((at for at, slot in enumerate(self.fields) if slot.comparison.name == facet_name), None)
 
     def fields_needed(self, wanted: int) -> int:
         """The minimum of shared fields, lowered where there are fewer and one of them can stand alone."""
-        identifying = [slot for slot in self.slots if slot.facet.identifying]
-        available = len(identifying) if self.by_column else len({slot.piece for slot in identifying})
-        return min(wanted, max(available, 1 if any(slot.facet.distinctive for slot in self.slots) else 2))
+        identifying = [slot for slot in self.fields if slot.comparison.identifying]
+        available = len(identifying) if self.by_column else len({slot.evidence_group for slot in identifying})
+        return min(
+            wanted, max(available, 1 if any(slot.comparison.distinctive for slot in self.fields) else 2)
+        )
 
-    def main_slot(self, column: str) -> int:
+    def main_field(self, column: str) -> int:
         """The slot of what the column mainly holds."""
-        holding = [at for at, slot in enumerate(self.slots) if column in slot.columns]
-        main = KINDS[self.columns.fields[column].kind].facets[0]
-        return next((at for at in holding if self.slots[at].facet.name == main.name), holding[0])
+        holding = [at for at, slot in enumerate(self.fields) if column in slot.columns]
+        main = KINDS[self.columns.fields[column].kind].comparisons[0]
+        return next((at for at in holding if self.fields[at].comparison.name == main.name), holding[0])
 
     def clean(self, typed: Strings) -> Strings:
         facets = self.clean_columns(typed)
-        fields = [_pool([facets[column][slot.facet.name] for column in slot.columns]) for slot in self.slots]
+        fields = [
+            _pool([facets[column][slot.comparison.name] for column in slot.columns]) for slot in self.fields
+        ]
         return pc.binary_join_element_wise(*fields, FIELD_SEPARATOR)
 
     def clean_columns(self, typed: Strings) -> dict[str, dict[str, Strings]]:
@@ -101,12 +107,14 @@ class Layout:
         for (column, field), values in zip(self.columns.fields.items(), split_fields(typed), strict=False):
             kind = KINDS[field.kind]
             parts = _clean_column(kind, values, typed)
-            if self.by_column and len(kind.facets) > 2:
+            if self.by_column and len(kind.comparisons) > 2:
                 cleaned[column] = {
                     self._sole_facet(kind).name: text.tidy(pc.binary_join_element_wise(*parts, " "))
                 }
             else:
-                cleaned[column] = {facet.name: part for facet, part in zip(kind.facets, parts, strict=True)}
+                cleaned[column] = {
+                    comparison.name: part for comparison, part in zip(kind.comparisons, parts, strict=True)
+                }
         return cleaned
 
 

@@ -27,7 +27,7 @@ MAX_VALUES = 8  # of one facet in a profile; the best attested stay
 
 
 @dataclass(frozen=True)
-class Cells:
+class FieldValues:
     """One facet of many profiles. Cells are ordered by row, and within a row by the value's hash,
     so that nothing computed from them depends on what else is in the batch."""
 
@@ -112,47 +112,49 @@ def _cell_numbers(values: Vocabulary, rows: Ints, codes: Ints) -> Ints:
 class Profiles:
     """Profiles that are compared must come from one `parse`, so that they share their vocabularies."""
 
-    facets: list[Cells]
+    fields: list[FieldValues]
 
     def __len__(self) -> int:
-        return len(self.facets[0].lengths)
+        return len(self.fields[0].lengths)
 
     @classmethod
     def parse(cls, packed: Strings) -> Self:
         """From cleaned records or packed profiles, of which there is at least one."""
-        return cls([Cells.parse(field) for field in split_fields(packed)])
+        return cls([FieldValues.parse(field) for field in split_fields(packed)])
 
     def pack(self) -> Strings:
         """Each profile as one string, without its counts."""
-        return pc.binary_join_element_wise(*(cells.text() for cells in self.facets), FIELD_SEPARATOR)
+        return pc.binary_join_element_wise(*(cells.text() for cells in self.fields), FIELD_SEPARATOR)
 
     def completeness(self) -> Ints:
-        return integers(np.sum([cells.lengths > 0 for cells in self.facets], axis=0))
+        return integers(np.sum([cells.lengths > 0 for cells in self.fields], axis=0))
 
     def take(self, rows: Ints, copies: Ints | None = None) -> Self:
         """The given rows, each counted `copies` times."""
         taken = []
-        for cells in self.facets:
+        for cells in self.fields:
             owner, at = cells.positions(rows)
             counts = cells.counts[at] if copies is None else cells.counts[at] * copies[owner]
-            taken.append(Cells(cells.values, cells.lengths[rows], cells.codes[at], counts))
+            taken.append(FieldValues(cells.values, cells.lengths[rows], cells.codes[at], counts))
         return type(self)(taken)
 
     def merge(self, rows: Ints, into: Ints, height: int) -> Self:
         """`height` profiles, each of the `rows` whose `into` names it."""
         merged = []
-        for cells in self.facets:
+        for cells in self.fields:
             owner, at = cells.positions(rows)
-            merged.append(Cells.gather(cells.values, into[owner], cells.codes[at], cells.counts[at], height))
+            merged.append(
+                FieldValues.gather(cells.values, into[owner], cells.codes[at], cells.counts[at], height)
+            )
         return type(self)(merged)
 
     def without(self, members: Self) -> Self:
         """Each row less the same row of `members`."""
         rest = []
-        for cells, own in zip(self.facets, members.facets, strict=True):
+        for cells, own in zip(self.fields, members.fields, strict=True):
             held, leaving = (_cell_numbers(side.values, side.rows, side.codes) for side in (cells, own))
             at, found = lookup(held, leaving)
             counts = cells.counts.copy()
             counts[at[found]] -= own.counts[found]
-            rest.append(Cells(cells.values, cells.lengths, cells.codes, counts).where(counts > 0))
+            rest.append(FieldValues(cells.values, cells.lengths, cells.codes, counts).where(counts > 0))
         return type(self)(rest)

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from policyfold.arrays import Floats, Ints, integers
-from policyfold.fields.layout import Layout, Slot
+from policyfold.fields.layout import Field, Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.fields.vocabulary import Vocabulary
-from policyfold.scoring.levels import MISSING, Graded, grade_pairs
-from policyfold.scoring.parameters import CONTEXTS, FINER_AGREED, RIVALS, SlotWeights, Weights
-from policyfold.scoring.scorer import NEVER, Account, Scorer, share_of
+from policyfold.scoring.levels import MISSING, FieldLevels, compare_pairs
+from policyfold.scoring.parameters import CONTEXTS, FINER_AGREED, RELATIVES, FieldParameters, Parameters
+from policyfold.scoring.scorer import NEVER, Breakdown, Scorer, field_score
 
 DEFAULT_THRESHOLD = 0.8
 
@@ -26,18 +26,18 @@ def bits_of(probability: float) -> float:
 class _SlotTable:
     """One slot's weights as arrays."""
 
-    def __init__(self, slot: Slot, weights: SlotWeights) -> None:
-        self.facet, grades = slot.facet, slot.facet.grades
+    def __init__(self, slot: Field, weights: FieldParameters) -> None:
+        self.comparison, grades = slot.comparison, slot.comparison.grades
         rows = [weights.contexts[context] for context in CONTEXTS if context in weights.contexts]
         self.bits = np.array([[row[grade.name].bits for grade in grades] for row in rows])
-        self.by_rarity = np.array(
-            [[g.by_rarity and at != FINER_AGREED for g in grades] for at in range(len(rows))]
+        self.term_frequency = np.array(
+            [[g.term_frequency and at != FINER_AGREED for g in grades] for at in range(len(rows))]
         )
         self.attested = np.array([weights.attested.get(grade.name, 0.0) for grade in grades])
         # How much likelier than a stranger each rival is to show a grade. The last entry is for MISSING.
         self.lookalike = {
             rival: np.array([*(1 + g.rivals.get(rival, 0) / rows[0][g.name].strangers for g in grades), 1])
-            for rival in RIVALS
+            for rival in RELATIVES
             if any(rival in grade.rivals for grade in grades)
         }
         self._agrees = np.array([grade.agrees for grade in grades])
@@ -51,35 +51,35 @@ class _SlotTable:
         listed_at = integers(pc.index_in(values.strings, value_set=self._listed).fill_null(-1))
         return np.asarray(self._rarities[listed_at])
 
-    def weigh(self, graded: Graded) -> Floats:
+    def weigh(self, graded: FieldLevels) -> Floats:
         met = graded.met
         outcome = graded.grades
         if len(self.bits) > 1:
             outcome = graded.context[met.owner] * self.bits.shape[1] + outcome
         bits = self.bits.ravel()[outcome]
-        if self.by_rarity.any():
+        if self.term_frequency.any():
             rarity = graded.values.feature(self.rarity)
-            bits += np.minimum(rarity[met.left], rarity[met.right]) * self.by_rarity.ravel()[outcome]
+            bits += np.minimum(rarity[met.left], rarity[met.right]) * self.term_frequency.ravel()[outcome]
         weighed = np.zeros(len(graded.best))
         weighed[met.pairs] = self._summed_up(graded, bits)
         return weighed
 
-    def _summed_up(self, graded: Graded, bits: Floats) -> Floats:
+    def _summed_up(self, graded: FieldLevels, bits: Floats) -> Floats:
         """Where several records stand behind a value on each side, a stray value cannot speak over them."""
         met = graded.met
         attested = np.minimum(met.left_counts, met.right_counts) > 1
         if not attested.any():
-            return met.best_and_mean(bits, changes=self.facet.changes)
+            return met.best_and_mean(bits, changes=self.comparison.changes)
         bits = bits + self.attested[graded.grades] * attested
         best_attested = met.reduce(np.maximum, np.where(attested, bits, -np.inf))
         best, outvoted = met.reduce(np.maximum, bits), np.isfinite(best_attested)
-        if self.facet.changes:
+        if self.comparison.changes:
             return np.where(outvoted & ~self._agrees[graded.best[met.pairs]], best_attested, best)
         return (np.where(outvoted, best_attested, best) + met.mean(bits)) / 2
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Odds:
     """For a batch of pairs. All odds are against "strangers"."""
 
     bits: list[Floats]  # by slot
@@ -91,67 +91,69 @@ class Verdicts:
         return np.asarray(np.log2(self.same / (1 + sum(self.rivals.values()))))
 
 
-class LearnedScorer(Scorer):
+class FellegiSunterScorer(Scorer):
     def __init__(
-        self, layout: Layout, weights: Weights, threshold: float | None, min_shared_fields: int
+        self, layout: Layout, weights: Parameters, threshold: float | None, min_shared_fields: int
     ) -> None:
         self._layout, self._weights = layout, weights
-        self._tables = [_SlotTable(slot, weights.slots[slot.name]) for slot in layout.slots]
+        self._tables = [_SlotTable(slot, weights.slots[slot.name]) for slot in layout.fields]
         self._min_shared = layout.fields_needed(min_shared_fields)
         self.threshold = bits_of(DEFAULT_THRESHOLD if threshold is None else threshold)
         self.plausible = min(bits_of(0.01), self.threshold)
         self.sure = max(bits_of(0.99), self.threshold)
         self.margin = 2.0
 
-    def judge(self, graded: list[Graded]) -> Verdicts:
+    def judge(self, graded: list[FieldLevels]) -> Odds:
         bits = [table.weigh(one) for table, one in zip(self._tables, graded, strict=True)]
         totals: dict[str, Floats] = {}
-        for slot, weighed in zip(self._layout.slots, bits, strict=True):
-            totals[slot.piece] = totals.get(slot.piece, 0) + weighed
-        likelihoods = {piece: np.exp2(total) for piece, total in totals.items()}
+        for slot, weighed in zip(self._layout.fields, bits, strict=True):
+            totals[slot.evidence_group] = totals.get(slot.evidence_group, 0) + weighed
+        likelihoods = {evidence_group: np.exp2(total) for evidence_group, total in totals.items()}
         same = self._weights.odds * np.exp2(np.clip(sum(totals.values()), -900, 900))
-        return Verdicts(
-            bits, likelihoods, same, {name: self._rival(name, graded, likelihoods) for name in RIVALS}
+        return Odds(
+            bits, likelihoods, same, {name: self._rival(name, graded, likelihoods) for name in RELATIVES}
         )
 
-    def _rival(self, name: str, graded: list[Graded], likelihoods: dict[str, Floats]) -> Floats:
+    def _rival(self, name: str, graded: list[FieldLevels], likelihoods: dict[str, Floats]) -> Floats:
         """A relative has, piece by piece, either the client's own value or one like a stranger's."""
         rival = self._weights.rivals[name]
         lookalikes = {
-            slot.piece: table.lookalike[name][one.best]
-            for slot, table, one in zip(self._layout.slots, self._tables, graded, strict=True)
+            slot.evidence_group: table.lookalike[name][one.best]
+            for slot, table, one in zip(self._layout.fields, self._tables, graded, strict=True)
             if name in table.lookalike
         }
         odds = np.full(len(graded[0].best), rival.odds)
-        for piece, likelihood in likelihoods.items():
-            share = rival.shares.get(piece, 0.0)
-            if share or piece in lookalikes:
-                odds *= share * likelihood + (1 - share) * lookalikes.get(piece, 1.0)
+        for evidence_group, likelihood in likelihoods.items():
+            share = rival.shares.get(evidence_group, 0.0)
+            if share or evidence_group in lookalikes:
+                odds *= share * likelihood + (1 - share) * lookalikes.get(evidence_group, 1.0)
         return odds
 
-    def _enough_shared(self, graded: list[Graded]) -> Floats:
+    def _enough_shared(self, graded: list[FieldLevels]) -> Floats:
         shared: dict[str, Ints] = {}
-        for slot, one in zip(self._layout.slots, graded, strict=True):
-            if slot.facet.identifying:
-                shared[slot.piece] = shared.get(slot.piece, 0) | (one.best != MISSING)
+        for slot, one in zip(self._layout.fields, graded, strict=True):
+            if slot.comparison.identifying:
+                shared[slot.evidence_group] = shared.get(slot.evidence_group, 0) | (one.best != MISSING)
         return np.asarray(sum(shared.values()) >= self._min_shared)
 
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
-        graded = grade_pairs(self._layout, left, left_rows, right, right_rows)
+        graded = compare_pairs(self._layout, left, left_rows, right, right_rows)
         # Rounded, since the last digits of a logarithm may depend on the processor.
         return np.where(self._enough_shared(graded), np.round(self.judge(graded).score(), 6), NEVER)
 
-    def account(self, profiles: Profiles, left_row: int, right_row: int) -> Account:
+    def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown:
         pair = profiles, np.array([left_row]), profiles, np.array([right_row])
-        graded = grade_pairs(self._layout, *pair)
+        graded = compare_pairs(self._layout, *pair)
         verdicts, score = self.judge(graded), float(self._score(*pair)[0])
         shares = []
-        for at, (slot, one) in enumerate(zip(self._layout.slots, graded, strict=True)):
-            grade = "missing" if one.best[0] == MISSING else slot.facet.grades[one.best[0]].name
-            shares.append(share_of(profiles, at, (left_row, right_row), grade, float(verdicts.bits[at][0])))
+        for at, (slot, one) in enumerate(zip(self._layout.fields, graded, strict=True)):
+            grade = "missing" if one.best[0] == MISSING else slot.comparison.grades[one.best[0]].name
+            shares.append(
+                field_score(profiles, at, (left_row, right_row), grade, float(verdicts.bits[at][0]))
+            )
         kept_apart = NEVER < score < self.threshold <= np.log2(verdicts.same[0])
-        return Account(
-            shares, score, max(RIVALS, key=lambda name: verdicts.rivals[name][0]) if kept_apart else None
+        return Breakdown(
+            shares, score, max(RELATIVES, key=lambda name: verdicts.rivals[name][0]) if kept_apart else None
         )
 
     def stored(self, scores: Floats) -> Floats:

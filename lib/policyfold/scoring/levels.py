@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from policyfold.arrays import Flags, Ints
-from policyfold.fields.comparison import Facet
+from policyfold.fields.comparison import Comparison
 from policyfold.fields.layout import Layout
-from policyfold.fields.profiles import Cells, Profiles
+from policyfold.fields.profiles import FieldValues, Profiles
 from policyfold.fields.vocabulary import Vocabulary
 from policyfold.scoring.parameters import ALONE, FINER_AGREED, FINER_DIFFERED
 from policyfold.scoring.value_pairs import ValuePairs
@@ -16,7 +16,7 @@ MISSING = -1
 
 
 @dataclass
-class Graded:
+class FieldLevels:
     """One slot of a batch of profile pairs."""
 
     values: Vocabulary
@@ -26,30 +26,32 @@ class Graded:
     context: Ints  # of each profile pair
 
 
-def grade_pairs(
+def compare_pairs(
     layout: Layout, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints
-) -> list[Graded]:
+) -> list[FieldLevels]:
     graded = []
     contexts: dict[str, Ints] = {}
     alone = np.full(len(left_rows), ALONE)
-    for slot, ours, theirs in zip(layout.slots, left.facets, right.facets, strict=True):
-        incomplete = ours.values.feature(slot.facet.incomplete)
+    for slot, ours, theirs in zip(layout.fields, left.fields, right.fields, strict=True):
+        incomplete = ours.values.feature(slot.comparison.incomplete)
         met = ValuePairs.of(ours, left_rows, theirs, right_rows).most_complete(incomplete)
-        grades = slot.facet.grade(ours.values, met.left, met.right)
+        grades = slot.comparison.grade(ours.values, met.left, met.right)
         best = np.full(len(left_rows), MISSING)
         best[met.pairs] = met.reduce(np.minimum, grades)
-        context = contexts.get(slot.piece, alone)
-        if slot.facet.piece:
-            contexts[slot.piece] = np.maximum(context, _contexts_after(slot.facet)[best])
-        graded.append(Graded(ours.values, met, grades, best, context))
+        context = contexts.get(slot.evidence_group, alone)
+        if slot.comparison.evidence_group:
+            contexts[slot.evidence_group] = np.maximum(context, _contexts_after(slot.comparison)[best])
+        graded.append(FieldLevels(ours.values, met, grades, best, context))
     names = _Names(layout, graded, left, left_rows, right, right_rows)
     names.find_swapped_surname()
     names.find_middle_name_in_use()
     return graded
 
 
-def _contexts_after(facet: Facet) -> Ints:
-    return np.array([*(FINER_AGREED if grade.agrees else FINER_DIFFERED for grade in facet.grades), ALONE])
+def _contexts_after(comparison: Comparison) -> Ints:
+    return np.array(
+        [*(FINER_AGREED if grade.agrees else FINER_DIFFERED for grade in comparison.grades), ALONE]
+    )
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class _Names:
     """Regrades names that stand in each other's columns."""
 
     layout: Layout
-    graded: list[Graded]
+    graded: list[FieldLevels]
     left: Profiles
     left_rows: Ints
     right: Profiles
@@ -81,27 +83,27 @@ class _Names:
 
     def _below(self, slot: int, grade: str) -> Flags:
         best = self.graded[slot].best
-        return np.asarray((best == MISSING) | (best > self.layout.slots[slot].facet.grade_number(grade)))
+        return np.asarray((best == MISSING) | (best > self.layout.fields[slot].comparison.level_index(grade)))
 
     def _crossings(self, one: int, other: int, among: Flags) -> Ints:
         pairs, crossings = np.flatnonzero(among), np.zeros(len(among), np.int64)
         for ours, theirs in ((one, other), (other, one)):
             crossings[pairs] += _share_a_value(
-                self.left.facets[ours],
+                self.left.fields[ours],
                 self.left_rows[pairs],
-                self.right.facets[theirs],
+                self.right.fields[theirs],
                 self.right_rows[pairs],
             )
         return crossings
 
     def _regrade(self, slot: int, grade: str, where: Flags) -> Flags:
-        graded, number = self.graded[slot], self.layout.slots[slot].facet.grade_number(grade)
+        graded, number = self.graded[slot], self.layout.fields[slot].comparison.level_index(grade)
         regraded = where & (graded.best != MISSING)
         graded.best[regraded] = graded.grades[regraded[graded.met.owner]] = number
         return np.asarray(regraded)
 
 
-def _share_a_value(left: Cells, left_rows: Ints, right: Cells, right_rows: Ints) -> Flags:
+def _share_a_value(left: FieldValues, left_rows: Ints, right: FieldValues, right_rows: Ints) -> Flags:
     met = ValuePairs.of(left, left_rows, right, right_rows)
     equal = (left.values.hashes[met.left] == right.values.hashes[met.right]) & (
         left.values.lengths[met.left] > 1

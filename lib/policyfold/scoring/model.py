@@ -12,11 +12,11 @@ from policyfold.blocking.blocks import BlockRule, block_rules
 from policyfold.blocking.keys import Key, parse_key
 from policyfold.config.columns import Columns
 from policyfold.config.settings import Settings
-from policyfold.fields.fillers import SLOT_BITS, without_fillers
+from policyfold.fields.fillers import FIELD_BITS, without_fillers
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
-from policyfold.scoring.fellegi_sunter import LearnedScorer
-from policyfold.scoring.parameters import SMALLEST_STORE, Weights
+from policyfold.scoring.fellegi_sunter import FellegiSunterScorer
+from policyfold.scoring.parameters import SMALLEST_STORE, Parameters
 from policyfold.scoring.scorer import Scorer
 from policyfold.scoring.weighted import WeightedScorer
 
@@ -30,7 +30,7 @@ class Model(BaseModel):
     learned_from: int = 0  # records
     keys: list[list[str]] = []  # the global pass's
     threshold: float | None = None  # from 0 to 1; None for the learned scorer's default
-    weights: Weights | None = None  # None under the weighted scorer
+    weights: Parameters | None = None  # None under the weighted scorer
     fillers: list[int] = []  # marks, sorted
     crowded_blocks: list[int] = []  # too large for one task
 
@@ -51,7 +51,9 @@ class Model(BaseModel):
     @cached_property
     def scorer(self) -> Scorer:
         if self.weights:
-            return LearnedScorer(self.layout, self.weights, self.threshold, self.settings.min_shared_fields)
+            return FellegiSunterScorer(
+                self.layout, self.weights, self.threshold, self.settings.min_shared_fields
+            )
         assert self.threshold is not None
         return WeightedScorer(self.layout, self.threshold, self.settings.min_shared_fields)
 
@@ -79,5 +81,5 @@ class Model(BaseModel):
 
     def filler_counts(self) -> dict[str, int]:
         """How many values are ignored in each field."""
-        counts = Counter(mark & SLOT_BITS for mark in self.fillers)
-        return {self.layout.slots[slot].name: counts[slot] for slot in sorted(counts)}
+        counts = Counter(mark & FIELD_BITS for mark in self.fillers)
+        return {self.layout.fields[slot].name: counts[slot] for slot in sorted(counts)}

@@ -13,7 +13,7 @@ _BATCH = 25_000  # pairs at a time: enough to hide numpy's overhead, few enough 
 
 
 @dataclass(frozen=True)
-class Share:
+class FieldScore:
     """One field's part in the score of one pair. Values are cleaned, and may be SSNs."""
 
     slot: int
@@ -24,10 +24,10 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Account:
+class Breakdown:
     """How one pair came by its score."""
 
-    shares: list[Share]
+    shares: list[FieldScore]
     score: float
     # The kind of relative, if any, that keeps apart two who would pass as one against a stranger.
     rival: str | None = None
@@ -55,7 +55,7 @@ class Scorer(ABC):
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats: ...
 
     @abstractmethod
-    def account(self, profiles: Profiles, left_row: int, right_row: int) -> Account: ...
+    def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown: ...
 
     @abstractmethod
     def stored(self, scores: Floats) -> Floats:
@@ -66,7 +66,9 @@ class Scorer(ABC):
         return self.stored(scores)
 
 
-def share_of(profiles: Profiles, slot: int, rows: tuple[int, int], grade: str, weight: float) -> Share:
-    cells = profiles.facets[slot]
+def field_score(
+    profiles: Profiles, slot: int, rows: tuple[int, int], grade: str, weight: float
+) -> FieldScore:
+    cells = profiles.fields[slot]
     left, right = (cells.values.texts[cells.codes[cells.rows == row]].tolist() for row in rows)
-    return Share(slot, left, right, grade, weight)
+    return FieldScore(slot, left, right, grade, weight)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policyfold.arrays import Flags, Floats, Ints, run_starts, spans
-from policyfold.fields.profiles import Cells
+from policyfold.fields.profiles import FieldValues
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ValuePairs:
     right_counts: Ints
 
     @classmethod
-    def of(cls, left: Cells, left_rows: Ints, right: Cells, right_rows: Ints) -> Self:
+    def of(cls, left: FieldValues, left_rows: Ints, right: FieldValues, right_rows: Ints) -> Self:
         widths = right.lengths[right_rows]
         products = left.lengths[left_rows] * widths
         pairs = np.flatnonzero(products)

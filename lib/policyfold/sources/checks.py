@@ -35,7 +35,7 @@ def watch(source: Source, scratch: Scratch | None = None) -> tuple[DataFrame, Ca
     observation, measures = Observation(), _measures(source)
     # A write to a catalog table runs as a query within a query, and its observations are lost.
     is_copied = scratch is not None and isinstance(scratch.location, Catalog)
-    rows = scratch.cut(source.rows, "source") if scratch and is_copied else source.rows
+    rows = scratch.checkpoint(source.rows, "source") if scratch and is_copied else source.rows
     records = source.packed(rows if is_copied else rows.observe(observation, *measures))
 
     def verdict() -> InputCounts:

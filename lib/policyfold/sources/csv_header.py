@@ -17,7 +17,7 @@ _SAMPLE_LINES = 20
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     separator: str
     line_end: str
     header: tuple[str, ...]
@@ -31,7 +31,7 @@ def wrong_encoding(encoding: str) -> str:
     )
 
 
-def find_layout(path: str, head: bytes, settings: Settings) -> Layout | None:
+def find_layout(path: str, head: bytes, settings: Settings) -> CsvLayout | None:
     """The layout that a file's first bytes show, or None if they are blank."""
     lines = io.StringIO(_decoded(path, head, settings.encoding), newline="").readlines()
     if not any(map(squeezed, lines)):
@@ -47,7 +47,7 @@ def find_layout(path: str, head: bytes, settings: Settings) -> Layout | None:
             f"Line {start + 1} of {path} looks like the header, but the rows above it look like records.\n"
             f"If they can be skipped, set header_line = {start + 1}"
         )
-    return Layout(separator, "\r" if lines[start].endswith("\r") else "\n", header, titles)
+    return CsvLayout(separator, "\r" if lines[start].endswith("\r") else "\n", header, titles)
 
 
 def _decoded(path: str, head: bytes, encoding: str) -> str:

@@ -12,17 +12,17 @@ from policyfold.config.encodings import UNDECODABLE, corrections, spark_charset
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Settings
 from policyfold.sources import lines
-from policyfold.sources.csv_header import Layout, find_layout, wrong_encoding
+from policyfold.sources.csv_header import CsvLayout, find_layout, wrong_encoding
 from policyfold.sources.headers import distinct_names
 from policyfold.sources.listing import Part, heads
-from policyfold.sources.source import Fault, Table, chunk_column
+from policyfold.sources.source import Fault, RawTable, chunk_column
 
 # Spark does not split a smaller file anyway.
 SMALL_BYTES = 4 * 2**20
 _PADDING = '[\\s"\ufeff]'
 
 
-def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> Table:
+def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> RawTable:
     layouts = _layouts(spark, parts, settings)
     first = next(iter(layouts))
     header = distinct_names(list(first.header))
@@ -31,7 +31,7 @@ def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> Tabl
     frames = [
         _scan(spark, members, layout, header, settings, split=split) for layout, members in layouts.items()
     ]
-    return Table(
+    return RawTable(
         frame=reduce(lambda left, right: left.unionByName(right), frames),
         header=header,
         faults=_faults(spark, parts, first, settings),
@@ -41,7 +41,7 @@ def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> Tabl
     )
 
 
-def _layouts(spark: SparkSession, parts: list[Part], settings: Settings) -> dict[Layout, list[Part]]:
+def _layouts(spark: SparkSession, parts: list[Part], settings: Settings) -> dict[CsvLayout, list[Part]]:
     """The parts by layout. They may order their columns differently, but must have the same ones."""
     layouts = defaultdict(list)
     for part, head in zip(parts, heads(spark, parts), strict=True):
@@ -69,7 +69,7 @@ def _can_split(spark: SparkSession, parts: list[Part], settings: Settings) -> bo
 def _scan(
     spark: SparkSession,
     parts: list[Part],
-    layout: Layout,
+    layout: CsvLayout,
     header: list[str],
     settings: Settings,
     *,
@@ -105,7 +105,7 @@ def _translated(name: str, misread: str, meant: str) -> Column:
     return F.when(is_ascii, F.col(name)).otherwise(F.translate(name, misread, meant)).alias(name)
 
 
-def _is_record(layout: Layout) -> Column:
+def _is_record(layout: CsvLayout) -> Column:
     """Not an empty row, a title, or the header (which files joined end to end repeat)."""
     is_empty = F.expr("trim(whole) IN ('', chr(26)) AND NOT coalesce(malformed, '') RLIKE '[0-9A-Za-z]'")
     return ~reduce(or_, map(_is_row, (*layout.titles, layout.header)), is_empty)
@@ -118,7 +118,7 @@ def _is_row(cells: tuple[str, ...]) -> Column:
     return F.col("whole").contains(word) & (F.regexp_replace("whole", _PADDING, "") == bare)
 
 
-def _faults(spark: SparkSession, parts: list[Part], layout: Layout, settings: Settings) -> list[Fault]:
+def _faults(spark: SparkSession, parts: list[Part], layout: CsvLayout, settings: Settings) -> list[Fault]:
     encoding = settings.encoding
     return [
         Fault(

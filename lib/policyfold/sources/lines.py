@@ -30,7 +30,7 @@ def any_unclosed_quote(spark: SparkSession, parts: list[Part], separator: str, e
     counts = odd.select(
         F.count_if(opens & ~closes).alias("opened"), F.count_if(closes).alias("closed")
     ).collect()[0]
-    return bool(counts.opened > counts.closed)
+    return bool(counts.open_output > counts.closed)
 
 
 def any_bad_utf8(spark: SparkSession, parts: list[Part]) -> bool:

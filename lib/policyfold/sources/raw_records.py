@@ -13,7 +13,7 @@ from policyfold.sources import casts as text
 from policyfold.sources.change_feed import change_fault, change_type, commit_version, latest_changes
 from policyfold.sources.inference import find_column
 from policyfold.sources.recency import with_recency
-from policyfold.sources.source import Fault, Source, Table
+from policyfold.sources.source import Fault, RawTable, Source
 from policyfold.spark.session import parallelism
 
 MAX_VALUE_LENGTH = 2000
@@ -21,7 +21,7 @@ MAX_VALUE_LENGTH = 2000
 Cell = tuple[str, DataType]
 
 
-def as_source(table: Table, columns: Columns, settings: Settings, *, changes: bool) -> Source:
+def as_source(table: RawTable, columns: Columns, settings: Settings, *, changes: bool) -> Source:
     cells = _cells(table, columns)
     frame, id_faults = _with_id(table, columns.id, cells, changes=changes)
     texts = [f"t{index}" for index in range(len(columns.fields))]
@@ -45,7 +45,7 @@ def as_source(table: Table, columns: Columns, settings: Settings, *, changes: bo
     return Source(columns, rows, faults, has_deletions=changes)
 
 
-def _cells(table: Table, columns: Columns) -> dict[str, Cell]:
+def _cells(table: RawTable, columns: Columns) -> dict[str, Cell]:
     """Our name and the type of each column in use."""
     schema = table.frame.schema
     cells = {}
@@ -60,7 +60,7 @@ def _cells(table: Table, columns: Columns) -> dict[str, Cell]:
     return cells
 
 
-def _table_faults(table: Table, id_cell: Cell | None) -> list[Fault]:
+def _table_faults(table: RawTable, id_cell: Cell | None) -> list[Fault]:
     """Only an id in the first column stays in its place when a row shifts, so no other is shown."""
     if id_cell is None or id_cell[0] == "c0":
         return table.faults
@@ -73,7 +73,7 @@ def _table_faults(table: Table, id_cell: Cell | None) -> list[Fault]:
 
 
 def _with_id(
-    table: Table, name: str | None, cells: dict[str, Cell], *, changes: bool
+    table: RawTable, name: str | None, cells: dict[str, Cell], *, changes: bool
 ) -> tuple[DataFrame, list[Fault]]:
     if name is None:
         if changes or not table.has_positions:
@@ -98,7 +98,7 @@ def _with_id(
     return table.frame.selectExpr("*", f"{text.as_text(*cells[name])} AS id"), faults
 
 
-def _with_positions(table: Table) -> DataFrame:
+def _with_positions(table: RawTable) -> DataFrame:
     """Number the rows from 0, through the files in order of name, however Spark splits them."""
     frame = table.frame.withColumn("order", F.monotonically_increasing_id())
     if table.is_one_chunk:

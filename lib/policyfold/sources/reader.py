@@ -16,7 +16,7 @@ from policyfold.sources import structured
 from policyfold.sources.delimited import read_csv
 from policyfold.sources.inference import resolve_columns
 from policyfold.sources.raw_records import as_source
-from policyfold.sources.source import Source, Table
+from policyfold.sources.source import RawTable, Source
 
 __all__ = ["Source", "read_source", "read_table"]
 
@@ -29,7 +29,7 @@ def read_source(spark: SparkSession, source: Input, settings: Settings, *, chang
     return as_source(table, resolve_columns(table.header, settings, HEADERS), settings, changes=changes)
 
 
-def read_table(spark: SparkSession, source: Input, settings: Settings) -> Table:
+def read_table(spark: SparkSession, source: Input, settings: Settings) -> RawTable:
     """Every column of an input, before any is given a meaning."""
     if isinstance(source, str | PathLike):
         location = fspath(source)
@@ -43,7 +43,7 @@ def read_table(spark: SparkSession, source: Input, settings: Settings) -> Table:
     return structured.from_frame(source)
 
 
-def _read_location(spark: SparkSession, location: str, settings: Settings) -> Table:
+def _read_location(spark: SparkSession, location: str, settings: Settings) -> RawTable:
     if location.startswith("table:"):
         return structured.read_catalog(spark, location.removeprefix("table:"))
     location = files.located(location)

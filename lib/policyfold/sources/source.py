@@ -24,7 +24,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """Rows as they were read. Column `c<i>` holds `header[i]`, so that no header is ever parsed as SQL."""
 
     frame: DataFrame

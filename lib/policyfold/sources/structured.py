@@ -16,17 +16,17 @@ from pyspark.sql.types import DataType, StructType
 from policyfold.config.errors import RefusedError
 from policyfold.sources.headers import distinct_names
 from policyfold.sources.listing import Part
-from policyfold.sources.source import Table, chunk_column
+from policyfold.sources.source import RawTable, chunk_column
 
 _MALFORMED = "_policyfold_malformed"
 _NAME_PART = re.compile(r"`((?:[^`]|``)+)`(?=\.|$)|([^.]+)")
 
 
-def from_frame(frame: DataFrame) -> Table:
+def from_frame(frame: DataFrame) -> RawTable:
     return _table(frame, frame.schema)
 
 
-def read_catalog(spark: SparkSession, name: str) -> Table:
+def read_catalog(spark: SparkSession, name: str) -> RawTable:
     parts = [quoted.replace("``", "`") or bare for quoted, bare in _NAME_PART.findall(name)]
     table = ".".join(map(_quoted, parts))
     version = _latest_version(spark, table)
@@ -43,11 +43,11 @@ def delta_version(spark: SparkSession, location: str) -> int | None:
     return max(map(int, commits), default=None)
 
 
-def read_delta(spark: SparkSession, location: str, version: int) -> Table:
+def read_delta(spark: SparkSession, location: str, version: int) -> RawTable:
     return from_frame(spark.read.format("delta").option("versionAsOf", version).load(location))
 
 
-def read_parquet(spark: SparkSession, location: str, parts: list[Part]) -> Table:
+def read_parquet(spark: SparkSession, location: str, parts: list[Part]) -> RawTable:
     reader = spark.read.options(mergeSchema=True, datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
     if len(parts) > 1:
         reader = reader.option("basePath", location)
@@ -60,7 +60,7 @@ def read_parquet(spark: SparkSession, location: str, parts: list[Part]) -> Table
     return replace(table, frame=table.frame.withColumns(times)) if times else table
 
 
-def read_json(spark: SparkSession, location: str, parts: list[Part]) -> Table:
+def read_json(spark: SparkSession, location: str, parts: list[Part]) -> RawTable:
     reader = spark.read.options(mode="PERMISSIVE", columnNameOfCorruptRecord=_MALFORMED, prefersDecimal=True)
     frame = reader.json([part.pattern for part in parts])
     if _MALFORMED in frame.columns:  # Inferring the schema has read every line.
@@ -102,11 +102,11 @@ def _schema_with_integers(parts: list[Part], names: list[str]) -> StructType:
     return from_arrow_schema(pa.schema(fields.values()), prefer_timestamp_ntz=True)
 
 
-def _file_table(frame: DataFrame) -> Table:
+def _file_table(frame: DataFrame) -> RawTable:
     return replace(_table(frame.select("*", chunk_column()), frame.schema, "chunk"), has_positions=True)
 
 
-def _table(frame: DataFrame, schema: StructType, *extra: str) -> Table:
+def _table(frame: DataFrame, schema: StructType, *extra: str) -> RawTable:
     """Name the columns of `schema` by position; those that follow them in `frame` are named `extra`."""
     names = [f"top{index}" for index in range(len(schema))]
     leaves = [
@@ -115,7 +115,7 @@ def _table(frame: DataFrame, schema: StructType, *extra: str) -> Table:
         for leaf in _leaves(F.col(name), field.name, field.dataType)
     ]
     cells = [column.alias(f"c{index}") for index, (_, column) in enumerate(leaves)]
-    return Table(
+    return RawTable(
         frame.toDF(*names, *extra).select(*cells, *extra), distinct_names([name for name, _ in leaves])
     )
 

@@ -32,7 +32,7 @@ def schema(columns: StructType | None = None, /, *without: str, **added: DataTyp
     return StructType([StructField(name, kind) for name, kind in (kept | added).items()])
 
 
-def together(frame: DataFrame, key: str, tasks: int) -> DataFrame:
+def partition_by(frame: DataFrame, key: str, tasks: int) -> DataFrame:
     """Rows with one key side by side. A number of tasks is given, since Spark would go by bytes, not work."""
     return frame.repartition(tasks, key).sortWithinPartitions(key)
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as sf
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -35,7 +35,7 @@ _RECORDS_PER_BUNDLE = 10_000
 
 
 @dataclass(frozen=True)
-class Bundles:
+class RecordBatches:
     """`frame` has each `bundle`, its `size`, its `load`, and as `digest` the XOR of its ids' `xxhash64`."""
 
     frame: DataFrame
@@ -59,17 +59,17 @@ class Bundles:
                 {name: list(map(of, parts)) for name, of in described.items()} | {"digest": digests}
             )
 
-        hashed = records.withColumn("digest", sf.xxhash64("record_id"))
+        hashed = records.withColumn("digest", F.xxhash64("record_id"))
         return cls(
             map_tables(hashed, bundle, schema(bundle=BYTES, size=LONG, load=LONG, digest=LONG)), result
         )
 
     @cached_property
     def totals(self) -> dict[str, int]:
-        return totals(self.frame, size=sf.sum("size"), load=sf.sum("load"), digest=sf.expr("bit_xor(digest)"))
+        return totals(self.frame, size=F.sum("size"), load=F.sum("load"), digest=F.expr("bit_xor(digest)"))
 
-    def cut(self, cut: Callable[[DataFrame, str], DataFrame], name: str) -> Self:
-        return replace(self, frame=cut(self.frame, name))
+    def checkpoint(self, checkpoint: Callable[[DataFrame, str], DataFrame], name: str) -> Self:
+        return replace(self, frame=checkpoint(self.frame, name))
 
     def in_one_task(self) -> Self:
         return replace(self, frame=self.frame.coalesce(1))

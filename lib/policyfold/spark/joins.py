@@ -5,6 +5,6 @@ from pyspark.sql import DataFrame
 MOST_BROADCAST_ROWS = 500_000
 
 
-def hinted(rows: DataFrame, count: int) -> DataFrame:
+def build_side(rows: DataFrame, count: int) -> DataFrame:
     """Left alone, Spark shuffles the large side of a join before it learns that this side is small."""
     return rows.hint("broadcast") if count <= MOST_BROADCAST_ROWS else rows

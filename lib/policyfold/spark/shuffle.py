@@ -18,31 +18,31 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as sf
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from policyfold.arrays import Ints, integers
 from policyfold.spark.arrow import BYTES, LONG, RECORDS_AT_A_TIME, as_batches, schema, unwrap, wrap
 
-Delivery = dict[str, pa.Table]  # one shard's tables, by kind; a kind with no rows there is absent
+Partition = dict[str, pa.Table]  # one shard's tables, by kind; a kind with no rows there is absent
 _ONWARD = "onward_shard"
 
 
 @dataclass(frozen=True)
-class Post:
+class Shuffle:
     addresses: tuple[int, ...]  # one for each task
     shards: int
     sharing: int  # shards that share a parcel until it is relayed
 
     @classmethod
-    def of(cls, spark: SparkSession, tasks: int, rows: int, most_parcels: int) -> Self:
+    def of(cls, spark: SparkSession, tasks: int, rows: int, max_shuffle_blocks: int) -> Self:
         """Spark places a row by the hash of its address, so addresses are picked that fill every task."""
         numbers = spark.range(30 * tasks, numPartitions=1)
-        firsts = numbers.groupBy(sf.expr(f"pmod(hash(id), {tasks})")).agg(sf.min("id"))
+        firsts = numbers.groupBy(F.expr(f"pmod(hash(id), {tasks})")).agg(F.min("id"))
         addresses = sorted(row[1] for row in firsts.collect()) if tasks > 1 else [0]
         shards = len(addresses) * max(1, -(-rows // (RECORDS_AT_A_TIME * len(addresses))))
-        return cls(tuple(addresses), shards, -(-shards // most_parcels))
+        return cls(tuple(addresses), shards, -(-shards // max_shuffle_blocks))
 
     @staticmethod
     def schema(*kinds: str) -> StructType:
@@ -61,9 +61,9 @@ class Post:
         relay = (shard - shard % self.sharing + key.sum() % self.sharing) % self.shards
         return table.append_column(_ONWARD, pa.array(shard)), relay
 
-    def _relay(self, kinds: list[str], delivery: Delivery) -> pa.Table:
+    def _relay(self, kinds: list[str], partition: Partition) -> pa.Table:
         absent = pa.table({_ONWARD: np.zeros(0, np.int64)})
-        tables = {kind: delivery.get(kind, absent) for kind in kinds}
+        tables = {kind: partition.get(kind, absent) for kind in kinds}
         return self._wrapped(
             {kind: (table.drop([_ONWARD]), integers(table[_ONWARD])) for kind, table in tables.items()}
         )
@@ -82,20 +82,20 @@ class Post:
         )
 
     def deliver(
-        self, step: Callable[[Delivery], pa.Table | None], result: StructType, *sent: DataFrame
+        self, step: Callable[[Partition], pa.Table | None], result: StructType, *sent: DataFrame
     ) -> DataFrame:
         """Calls `step` once for each shard."""
         return _opened(self._arrived(sent), step, result)
 
     def deliver_to_pandas(
-        self, step: Callable[[Delivery], pa.Table], result: StructType, sent: DataFrame
+        self, step: Callable[[Partition], pa.Table], result: StructType, sent: DataFrame
     ) -> DataFrame:
         """`deliver` as a pandas UDF, for a step that sends parcels on."""
         arrow = to_arrow_schema(result)
 
         def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-            for delivery in _deliveries(row for frame in frames for row in frame.to_dict("records")):
-                yield from (batch.to_pandas() for batch in as_batches(step(delivery), arrow))
+            for partition in _deliveries(row for frame in frames for row in frame.to_dict("records")):
+                yield from (batch.to_pandas() for batch in as_batches(step(partition), arrow))
 
         return self._arrived([sent]).mapInPandas(run, result)
 
@@ -117,12 +117,14 @@ def only(parcels: DataFrame, kind: str) -> DataFrame:
     return parcels.select("address", "shard", kind)
 
 
-def _opened(parcels: DataFrame, step: Callable[[Delivery], pa.Table | None], result: StructType) -> DataFrame:
+def _opened(
+    parcels: DataFrame, step: Callable[[Partition], pa.Table | None], result: StructType
+) -> DataFrame:
     arrow = to_arrow_schema(result)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for delivery in _deliveries(row for batch in batches for row in _rows(batch)):
-            if (table := step(delivery)) is not None:
+        for partition in _deliveries(row for batch in batches for row in _rows(batch)):
+            if (table := step(partition)) is not None:
                 yield from as_batches(table, arrow)
 
     return parcels.mapInArrow(run, result)
@@ -135,7 +137,7 @@ def _rows(batch: pa.RecordBatch) -> Iterator[dict[str, Any]]:
         yield {"shard": shard} | {kind: batch[kind][at].as_buffer() for kind in kinds}
 
 
-def _deliveries(rows: Iterable[dict[Any, Any]]) -> Iterator[Delivery]:
+def _deliveries(rows: Iterable[dict[Any, Any]]) -> Iterator[Partition]:
     for _, shard in groupby(rows, key=lambda row: row.pop("shard")):
         tables: dict[str, list[pa.Table]] = {}
         for row in shard:

@@ -12,7 +12,7 @@ def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS, thread_name_prefix="policyfold")
 
 
-def together(*tasks: Callable[[], T]) -> list[T]:
+def in_parallel(*tasks: Callable[[], T]) -> list[T]:
     """Each task's result. No task is still running when this returns or raises."""
     with thread_pool() as pool:
         return list(pool.map(lambda task: task(), tasks))

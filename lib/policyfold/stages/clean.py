@@ -5,10 +5,10 @@ from functools import partial
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from policyfold.fields.fillers import mark_columns
+from policyfold.fields.fillers import value_hash_columns
 from policyfold.fields.layout import Layout
 from policyfold.spark.arrow import DOUBLE, LONG, TEXT, map_tables, schema
-from policyfold.spark.batches import Bundles
+from policyfold.spark.batches import RecordBatches
 from policyfold.stages.clean_table import clean_table
 
 
@@ -17,10 +17,10 @@ def clean(records: DataFrame, layout: Layout) -> DataFrame:
     return map_tables(records, partial(clean_table, layout=layout), _cleaned(records, layout))
 
 
-def clean_into_bundles(records: DataFrame, layout: Layout) -> Bundles:
-    return Bundles.of(records, partial(clean_table, layout=layout), _cleaned(records, layout))
+def clean_into_batches(records: DataFrame, layout: Layout) -> RecordBatches:
+    return RecordBatches.of(records, partial(clean_table, layout=layout), _cleaned(records, layout))
 
 
 def _cleaned(records: DataFrame, layout: Layout) -> StructType:
-    marks = dict.fromkeys(mark_columns(layout), LONG)
+    marks = dict.fromkeys(value_hash_columns(layout), LONG)
     return schema(records.schema, cleaned=TEXT, single_draw=DOUBLE, block_draw=DOUBLE, initials=LONG, **marks)

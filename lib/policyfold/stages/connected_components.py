@@ -3,23 +3,23 @@
 from itertools import count
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as sf
+from pyspark.sql import functions as F
 
 from policyfold.clustering import components as algorithm
-from policyfold.spark.arrow import LONG, LONGS, map_tables, schema, together
+from policyfold.spark.arrow import LONG, LONGS, map_tables, partition_by, schema
 from policyfold.spark.workspace import Workspace
 
 
 def neighbourhoods(work: Workspace, links: DataFrame, size: int) -> tuple[DataFrame, dict[str, int]]:
     """From `size` links, for each linked `leader`: its `neighbourhood` and its `links`."""
-    if size <= work.one_task_links:
-        rooted, kept = links.withColumn("root", sf.lit(0)).coalesce(1), size
+    if size <= work.one_task_edges:
+        rooted, kept = links.withColumn("root", F.lit(0)).coalesce(1), size
     else:
         rooted, kept = _in_components_that_fit(work, links)
-        rooted = together(rooted, "root", work.tasks)
+        rooted = partition_by(rooted, "root", work.tasks)
     result = schema(leader=LONG, neighbourhood=LONG, links=LONGS, cut=LONG)
-    placed = map_tables(rooted, algorithm.neighbourhoods, result, key="root", rows=work.one_task_links)
-    placed, counts = work.cut_counting(placed, "neighbourhoods", cut_links=sf.sum("cut"))
+    placed = map_tables(rooted, algorithm.neighbourhoods, result, key="root", rows=work.one_task_edges)
+    placed, counts = work.checkpoint_with_totals(placed, "neighbourhoods", cut_links=F.sum("cut"))
     return placed.drop("cut"), {"cut_links": counts["cut_links"] + size - kept}
 
 
@@ -29,17 +29,17 @@ def _in_components_that_fit(work: Workspace, links: DataFrame) -> tuple[DataFram
     A component too large for one task loses its weaker links, and again until its parts fit.
     """
     # Whole numbers add up alike in any order.
-    level = sf.when(sf.col("strength") < algorithm.NEVER_CUT, sf.floor(sf.col("strength") * 1000))
+    level = F.when(F.col("strength") < algorithm.MUST_LINK_SCORE, F.floor(F.col("strength") * 1000))
     while True:
         roots = component_roots(work, links).withColumnRenamed("right", "root")
-        rooted = links.join(roots, "left", "left").withColumn("root", sf.coalesce("root", "left"))
-        rooted = work.cut(rooted, "rooted")
-        sizes = rooted.groupBy("root").agg(sf.count(level).alias("size"), sf.sum(level).alias("total"))
-        giants = work.cut(sizes.where(sf.col("size") > work.one_task_links), "giants")
+        rooted = links.join(roots, "left", "left").withColumn("root", F.coalesce("root", "left"))
+        rooted = work.checkpoint(rooted, "rooted")
+        sizes = rooted.groupBy("root").agg(F.count(level).alias("size"), F.sum(level).alias("total"))
+        giants = work.checkpoint(sizes.where(F.col("size") > work.one_task_edges), "giants")
         if giants.isEmpty():
             return rooted, rooted.count()
-        is_weak = sf.coalesce(level <= sf.col("total") / sf.col("size"), sf.lit(False))
-        links = rooted.join(sf.broadcast(giants), "root", "left").where(~is_weak).select(*links.columns)
+        is_weak = F.coalesce(level <= F.col("total") / F.col("size"), F.lit(False))
+        links = rooted.join(F.broadcast(giants), "root", "left").where(~is_weak).select(*links.columns)
 
 
 def component_roots(work: Workspace, links: DataFrame) -> DataFrame:
@@ -50,17 +50,17 @@ def component_roots(work: Workspace, links: DataFrame) -> DataFrame:
     """
     before = None
     for number in count():
-        at_ends = together(
-            links.select("left", "right", sf.explode(sf.array("left", "right")).alias("end")),
+        at_ends = partition_by(
+            links.select("left", "right", F.explode(F.array("left", "right")).alias("end")),
             "end",
             work.tasks,
         )
         stars = map_tables(
-            at_ends, algorithm.contract, schema(left=LONG, right=LONG), key="end", rows=work.one_task_links
+            at_ends, algorithm.contract, schema(left=LONG, right=LONG), key="end", rows=work.one_task_edges
         )
-        digest = sf.expr("bit_xor(xxhash64(`left`, `right`))")
-        links, after = work.cut_counting(
-            stars.distinct(), f"stars_{number}", size=sf.count("*"), digest=digest
+        digest = F.expr("bit_xor(xxhash64(`left`, `right`))")
+        links, after = work.checkpoint_with_totals(
+            stars.distinct(), f"stars_{number}", size=F.count("*"), digest=digest
         )
         if after == before:
             break

@@ -58,7 +58,9 @@ class Job:
     def work(self, rows: int) -> Workspace:
         """The same workspace for the same rows, so that its post is set up once."""
         spark = self.out.spark
-        return self._workspaces.setdefault(rows, Workspace(spark, self.scratch.cut, parallelism(spark), rows))
+        return self._workspaces.setdefault(
+            rows, Workspace(spark, self.scratch.checkpoint, parallelism(spark), rows)
+        )
 
     def note(self, text: str) -> None:
         self.notes.append(mask_ssns(text))

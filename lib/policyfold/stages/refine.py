@@ -6,20 +6,20 @@ from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as sf
+from pyspark.sql import functions as F
 
-from policyfold.clustering.components import in_neighbourhoods
+from policyfold.clustering.components import with_components
 from policyfold.clustering.constraints import Overrides
-from policyfold.clustering.groups import settle_table
-from policyfold.clustering.one_table import group_table
+from policyfold.clustering.groups import refine_table
+from policyfold.clustering.one_table import cluster_table
 from policyfold.scoring.model import Model
 from policyfold.spark.arrow import DOUBLE, FLAG, LONG, LONGS, TEXT, map_tables, schema
-from policyfold.spark.batches import Bundles
-from policyfold.spark.shuffle import Delivery, Post, only
+from policyfold.spark.batches import RecordBatches
+from policyfold.spark.shuffle import Partition, Shuffle, only
 from policyfold.spark.workspace import Workspace, totals
 from policyfold.stages.block_pass import block_pass
 from policyfold.stages.connected_components import neighbourhoods
-from policyfold.stages.global_pass import plausible_links
+from policyfold.stages.global_pass import global_pass
 
 _INDEXED = {"leader_id": TEXT, "profile": TEXT, "keys": LONGS, "neighbourhood": LONG}
 _SETTLED = {
@@ -39,7 +39,7 @@ class Resolution:
 
 def resolve(
     work: Workspace,
-    cleaned: Bundles,
+    cleaned: RecordBatches,
     model: Model,
     overrides: Overrides,
     on_stage: Callable[[str], None] = lambda stage: None,
@@ -55,30 +55,30 @@ def resolve(
     on_stage("block pass")
     dealt = block_pass(work, cleaned, model, overrides)
     on_stage("global pass")
-    links, counts = plausible_links(work, dealt, model, overrides)
+    links, counts = global_pass(work, dealt, model, overrides)
     placed, cuts = neighbourhoods(work, links, counts.pop("links"))
     on_stage("settle")
-    settled = work.post.deliver(
-        lambda delivery: settle_table(delivery["records"], model, overrides),
+    settled = work.shuffle.deliver(
+        lambda partition: refine_table(partition["records"], model, overrides),
         schema(cleaned.schema, **_INDEXED, **_SETTLED),
-        _by_neighbourhood(work.post, dealt, placed),
+        _by_neighbourhood(work.shuffle, dealt, placed),
     )
     return Resolution(settled, lambda _: counts | cuts)
 
 
-def _by_neighbourhood(post: Post, dealt: DataFrame, placed: DataFrame) -> DataFrame:
-    def forward(delivery: Delivery) -> pa.Table:
-        records = in_neighbourhoods(delivery["records"], delivery.get("placed"))
-        return post.send(records=(records, records["neighbourhood"]))
+def _by_neighbourhood(shuffle: Shuffle, dealt: DataFrame, placed: DataFrame) -> DataFrame:
+    def forward(partition: Partition) -> pa.Table:
+        records = with_components(partition["records"], partition.get("placed"))
+        return shuffle.send(records=(records, records["neighbourhood"]))
 
     places = map_tables(
-        placed, lambda table: post.send(placed=(table, table["leader"])), post.schema("placed")
+        placed, lambda table: shuffle.send(placed=(table, table["leader"])), shuffle.schema("placed")
     )
-    return post.deliver(forward, post.schema("records"), only(dealt, "records"), places)
+    return shuffle.deliver(forward, shuffle.schema("records"), only(dealt, "records"), places)
 
 
-def _in_one_task(work: Workspace, cleaned: Bundles, model: Model, overrides: Overrides) -> Resolution:
+def _in_one_task(work: Workspace, cleaned: RecordBatches, model: Model, overrides: Overrides) -> Resolution:
     result = schema(cleaned.schema, **_INDEXED, **_SETTLED, **dict.fromkeys(_COUNTS, LONG))
-    step = partial(group_table, model=model, overrides=overrides)
+    step = partial(cluster_table, model=model, overrides=overrides)
     grouped = cleaned.in_one_task().map(step, result, rows=2**31 - 1)
-    return Resolution(grouped, partial(totals, **{name: sf.sum(name) for name in _COUNTS}))
+    return Resolution(grouped, partial(totals, **{name: F.sum(name) for name in _COUNTS}))

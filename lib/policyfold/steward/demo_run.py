@@ -11,7 +11,7 @@ from policyfold.pipeline import run
 from policyfold.spark.session import is_local
 from policyfold.stages.job import OnStage
 from policyfold.synthetic.demo import demo_store
-from policyfold.tables.output import Address, opened
+from policyfold.tables.output import Address, open_output
 from policyfold.tables.run import Run
 
 
@@ -31,7 +31,7 @@ def demo(output: Address | None = None, *, on_stage: OnStage | None = None) -> D
     store: pd.DataFrame = demo_store().to_pandas()
     with ExitStack() as stack:
         address = output or stack.enter_context(TemporaryDirectory(prefix="policyfold-"))
-        out = stack.enter_context(opened(address))
+        out = stack.enter_context(open_output(address))
         if output is None and not is_local(out.spark):
             raise RefusedError("This Spark is not local, so the demo needs an output that it can reach.")
         source = out.spark.createDataFrame(store, ", ".join(f"{name} string" for name in store.columns))

@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 from policyfold.clustering.decisions import DECISIONS, Decision, refuse_contradictions
 from policyfold.config.errors import RefusedError
 from policyfold.tables.location import Location
-from policyfold.tables.output import Address, opened
+from policyfold.tables.output import Address, open_output
 from policyfold.tables.overrides import existing, in_force, read_decisions, text_rows
 from policyfold.tables.runs import last_completed
 from policyfold.tables.writes import tidy_if_due
@@ -28,7 +28,7 @@ def override(
     one, other = sorted([str(record_id), str(other_record_id)])
     if one == other and decision != "clear":
         raise RefusedError(f"An override needs two records, but both ids are {one}.")
-    with opened(output) as out:
+    with open_output(output) as out:
         last = last_completed(out)
         version = out.version("overrides")
         if decision == "clear":

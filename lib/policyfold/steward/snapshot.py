@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from policyfold.scoring.model import Model
 from policyfold.tables.location import Location
-from policyfold.tables.output import Address, opened
+from policyfold.tables.output import Address, open_output
 from policyfold.tables.run import Run
 from policyfold.tables.runs import last_completed
 from policyfold.tables.state import read_model
@@ -62,7 +62,7 @@ class Snapshot:
 
 @contextmanager
 def last_snapshot(output: Address, source: object = None) -> Iterator[Snapshot]:
-    with opened(output, source) as out:
+    with open_output(output, source) as out:
         yield Snapshot(out, last_completed(out))
 
 

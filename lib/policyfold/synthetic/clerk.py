@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from policyfold.synthetic import census, rates, slips
+from policyfold.synthetic import census, rates, typos
 from policyfold.synthetic.draws import Pool, Records, Texts, among, cut, digits, replace, some, texts
 from policyfold.synthetic.region import ADDRESS, DIRECTIONS, STREET_TYPES
 
@@ -27,7 +27,7 @@ def type_up(rng: Generator, records: Records, agents: Records) -> None:
     _vary_names(rng, records)
     _vary_addresses(rng, records, agents)
     _change(rng, records["dob"], rates.DAY_AND_MONTH_SWAPPED, _swap_day_and_month)
-    for name, rate in rates.SLIPS.items():
+    for name, rate in rates.TYPOS.items():
         _change(rng, records[name], rate, partial(mistype_field, rng, name))
     for name, rate in rates.FILLERS.items():
         rows = some(rng, len(records[name]), rate)
@@ -38,10 +38,10 @@ def type_up(rng: Generator, records: Records, agents: Records) -> None:
 
 
 def mistype_field(rng: Generator, name: str, values: Texts) -> Texts:
-    kinds = {"ssn": slips.NUMBER_SLIPS, "zip": slips.NUMBER_SLIPS}.get(name, slips.WORD_SLIPS)
-    slip = partial(_mistype_dates, rng) if name == "dob" else partial(slips.mistype, rng, slips=kinds)
-    typed = slip(values)
-    _change(rng, typed, rates.SECOND_SLIP, slip)
+    kinds = {"ssn": typos.NUMBER_TYPOS, "zip": typos.NUMBER_TYPOS}.get(name, typos.WORD_TYPOS)
+    typo = partial(_mistype_dates, rng) if name == "dob" else partial(typos.mistype, rng, typos=kinds)
+    typed = typo(values)
+    _change(rng, typed, rates.SECOND_TYPO, typo)
     return typed
 
 
@@ -92,11 +92,11 @@ def _mistype_dates(rng: Generator, dates: Texts) -> Texts:
     """A date field takes only real dates, so a slip that gives none is noticed and made again."""
     typed, waiting = dates.copy(), np.arange(len(dates))
     for _ in range(8):
-        slipped = slips.mistype(rng, replace(dates[waiting], "-", ""), slips.FIXED_WIDTH_SLIPS)
-        slipped = replace(slipped, r"^(....)(..)", r"\1-\2-")
-        year = pd.to_datetime(slipped, format="%Y-%m-%d", errors="coerce").year
-        accepted = (year >= 1900) & (year <= 2025) & (slipped != dates[waiting])
-        typed[waiting[accepted]] = slipped[accepted]
+        mistyped = typos.mistype(rng, replace(dates[waiting], "-", ""), typos.FIXED_WIDTH_TYPOS)
+        mistyped = replace(mistyped, r"^(....)(..)", r"\1-\2-")
+        year = pd.to_datetime(mistyped, format="%Y-%m-%d", errors="coerce").year
+        accepted = (year >= 1900) & (year <= 2025) & (mistyped != dates[waiting])
+        typed[waiting[accepted]] = mistyped[accepted]
         waiting = waiting[~accepted]
     return typed
 

@@ -44,7 +44,7 @@ UNIT_RESPELLED = 0.35
 ADDRESS_BLANK = 0.02
 ZIP_PLUS_FOUR = 0.05
 UPPER_CASE = 0.20
-SLIPS = {
+TYPOS = {
     "first_name": 0.04,
     "middle_name": 0.02,
     "last_name": 0.05,
@@ -54,7 +54,7 @@ SLIPS = {
     "city": 0.03,
     "zip": 0.02,
 }
-SECOND_SLIP = 0.15
+SECOND_TYPO = 0.15
 BLANKS = {
     "first_name": 0.005,
     "middle_name": 0.35,
@@ -76,4 +76,4 @@ IDENTICAL = 0.05
 MOST_IDENTICAL = 50_000
 
 # From one night to the next. An edit that is no slip is a move.
-EDIT_IS_A_SLIP = 0.50
+EDIT_IS_A_TYPO = 0.50

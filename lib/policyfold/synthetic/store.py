@@ -52,7 +52,7 @@ def generate(rows: int, seed: int, output: str | Path) -> GeneratedStore:
     except OSError as error:
         raise RefusedError(f"Cannot write to {folder}: {error.strerror}.") from None
     with scratch as name:
-        piles, clients = _deal(rng, rows, Path(name))
+        piles, clients = _scatter(rng, rows, Path(name))
         _write(_shuffled(rng, piles), Path(name, policies.name), Path(name, truth.name))
         for path in (truth, policies):
             Path(name, path.name).rename(path)
@@ -66,7 +66,7 @@ def generate_tables(rows: int, seed: int) -> tuple[pa.Table, pa.Table]:
         return pq.read_table(store.policies), pq.read_table(store.truth)
 
 
-def typed_chunks(
+def record_chunks(
     rng: Generator, rows: int, registry: SsnRegistry, first_client: int = 0
 ) -> Iterator[pa.Table]:
     """Records with their `client`, household by household."""
@@ -96,13 +96,13 @@ def _start(rows: int, seed: int) -> Generator:
     return seeded(seed, "store")
 
 
-def _deal(rng: Generator, rows: int, scratch: Path) -> tuple[list[Path], int]:
+def _scatter(rng: Generator, rows: int, scratch: Path) -> tuple[list[Path], int]:
     """Deal records to piles at random. Shuffling each pile then shuffles the whole store uniformly."""
     piles = [scratch / f"{number}.arrow" for number in range(-(-rows // PILE_ROWS))]
     schema, clients = POLICIES.remove(0).append(TRUTH.field("client")), 0
     with ExitStack() as stack:
         writers = [stack.enter_context(pa.ipc.new_stream(str(pile), schema)) for pile in piles]
-        for chunk in typed_chunks(rng, rows, SsnRegistry()):
+        for chunk in record_chunks(rng, rows, SsnRegistry()):
             clients += pc.count_distinct(chunk["client"]).as_py()
             pile = rng.integers(len(piles), size=len(chunk))
             for number, writer in enumerate(writers):

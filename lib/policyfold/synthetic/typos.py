@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from policyfold.synthetic.draws import Numbers, Texts
 
 Characters = NDArray[np.uint32]
-Slip = Callable[[Generator, Characters, Numbers], Characters]
+Typo = Callable[[Generator, Characters, Numbers], Characters]
 
 
 def _neighbouring_keys() -> Characters:
@@ -60,25 +60,25 @@ def doubled(rng: Generator, chars: Characters, at: Numbers) -> Characters:
     return np.take_along_axis(chars, column - (column > at[:, None]), axis=1)
 
 
-WORD_SLIPS: dict[Slip, float] = {
+WORD_TYPOS: dict[Typo, float] = {
     wrong_key: 0.3,
     wrong_vowel: 0.2,
     transposed: 0.2,
     dropped: 0.2,
     doubled: 0.1,
 }
-NUMBER_SLIPS: dict[Slip, float] = {transposed: 0.45, wrong_key: 0.25, wrong_digit: 0.22, dropped: 0.08}
-FIXED_WIDTH_SLIPS: dict[Slip, float] = {transposed: 0.3, wrong_key: 0.4, wrong_digit: 0.3}
+NUMBER_TYPOS: dict[Typo, float] = {transposed: 0.45, wrong_key: 0.25, wrong_digit: 0.22, dropped: 0.08}
+FIXED_WIDTH_TYPOS: dict[Typo, float] = {transposed: 0.3, wrong_key: 0.4, wrong_digit: 0.3}
 
 
-def mistype(rng: Generator, values: Texts, slips: dict[Slip, float]) -> Texts:
+def mistype(rng: Generator, values: Texts, typos: dict[Typo, float]) -> Texts:
     """Each value, none of them blank, with one slip at a random position."""
     chars = to_characters(values)
     at = rng.integers(np.count_nonzero(chars, axis=1))
-    chosen = rng.choice(len(slips), len(values), p=list(slips.values()))
-    for number, slip in enumerate(slips):
+    chosen = rng.choice(len(typos), len(values), p=list(typos.values()))
+    for number, typo in enumerate(typos):
         rows = chosen == number
-        chars[rows] = slip(rng, chars[rows], at[rows])
+        chars[rows] = typo(rng, chars[rows], at[rows])
     return from_characters(chars)
 
 

@@ -28,7 +28,7 @@ def open_location(spark: SparkSession, address: Address) -> Location:
 
 
 @contextmanager
-def opened(address: Address, source: object = None) -> Iterator[Location]:
+def open_output(address: Address, source: object = None) -> Iterator[Location]:
     """A location in the session of the DataFrame `source`, or else in the active one, or else in one
     that ends with the block."""
     if spark := getattr(source, "sparkSession", None):

@@ -23,7 +23,7 @@ class Scratch:
         """`owner` is the run that a run builds on, or a word for scratch that no run may sweep."""
         return cls(location, f"{owner}_{uuid.uuid4().hex[:16]}")
 
-    def cut(self, rows: DataFrame, name: str) -> DataFrame:
+    def checkpoint(self, rows: DataFrame, name: str) -> DataFrame:
         """Compute `rows` now, and return them without their lineage."""
         name, schema = re.sub(r"[^a-z0-9]+", "_", name.lower()), rows.schema
         with self._lock:

@@ -7,8 +7,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.spark.joins import hinted
-from policyfold.spark.threads import together
+from policyfold.spark.joins import build_side
+from policyfold.spark.threads import in_parallel
 from policyfold.tables.location import Location, quoted
 from policyfold.tables.run import Run, Write
 from policyfold.tables.runs import once
@@ -29,9 +29,11 @@ def apply_plan(scratch: Scratch, run: Run) -> dict[str, int]:
     others = [write for write in run.plan if write not in linked]
     tables = dict.fromkeys(write.table for write in others)
     chains = [linked, *([write for write in others if write.table == table] for table in tables)]
-    together(*(partial(_apply_in_turn, scratch, run, chain) for chain in chains))
+    in_parallel(*(partial(_apply_in_turn, scratch, run, chain) for chain in chains))
     written = sorted({write.table for write in run.plan})
-    versions = together(*(partial(tidy_if_due, out, table, run.versions.get(table, 0)) for table in written))
+    versions = in_parallel(
+        *(partial(tidy_if_due, out, table, run.versions.get(table, 0)) for table in written)
+    )
     return run.versions | dict(zip(written, versions, strict=True))
 
 
@@ -51,7 +53,7 @@ def _apply_in_turn(scratch: Scratch, run: Run, writes: Sequence[Write]) -> None:
             out.write(write.table, rows, "overwrite", options, table.properties)
         else:
             most = run.counts.get("regrouped", 0) + run.counts.get("deleted", 0)
-            out.merge(write.table, hinted(rows, most), _clauses(write, table))
+            out.merge(write.table, build_side(rows, most), _clauses(write, table))
 
 
 def _rows(scratch: Scratch, write: Write) -> DataFrame:

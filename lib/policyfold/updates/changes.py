@@ -10,10 +10,10 @@ from policyfold.config.errors import PolicyfoldError, RefusedError
 from policyfold.fields.layout import Layout
 from policyfold.sources.checks import refuse_repeated_ids, watch
 from policyfold.sources.reader import Source
-from policyfold.spark.batches import Bundles
-from policyfold.spark.joins import hinted
+from policyfold.spark.batches import RecordBatches
+from policyfold.spark.joins import build_side
 from policyfold.spark.session import parallelism
-from policyfold.stages.clean import clean_into_bundles
+from policyfold.stages.clean import clean_into_batches
 from policyfold.stages.job import Job
 from policyfold.tables.run import Run
 from policyfold.tables.state import fingerprint
@@ -34,7 +34,7 @@ class Changes:
     added: int
     edited: int = 0
     deleted: int = 0
-    cleaned: Bundles | None = None
+    cleaned: RecordBatches | None = None
 
     @property
     def count(self) -> int:
@@ -42,7 +42,7 @@ class Changes:
 
     @property
     def ids(self) -> DataFrame:
-        return hinted(self.rows.select("record_id"), self.count)
+        return build_side(self.rows.select("record_id"), self.count)
 
     @property
     def arrivals(self) -> DataFrame:
@@ -55,7 +55,9 @@ class Changes:
 
 def take_all(job: Job, source: Source) -> Changes:
     records, verdict = watch(source, job.scratch)
-    cleaned = clean_into_bundles(records, Layout.of(source.columns)).cut(job.scratch.cut, "input")
+    cleaned = clean_into_batches(records, Layout.of(source.columns)).checkpoint(
+        job.scratch.checkpoint, "input"
+    )
     seen = verdict()
     return Changes(cleaned.records, seen.records, seen.filled, added=seen.records, cleaned=cleaned)
 
@@ -86,10 +88,12 @@ def compare_upserts(job: Job, base: Run, source: Source) -> Changes:
             "and the same `recency`. To change them, run on a whole snapshot, without --changes."
         )
     records, verdict = watch(source, job.scratch)
-    given = job.scratch.cut(records.select("record_id", F.expr("if(deleted, NULL, typed) AS typed")), "given")
-    ids = hinted(given.select("record_id"), verdict().records)
+    given = job.scratch.checkpoint(
+        records.select("record_id", F.expr("if(deleted, NULL, typed) AS typed")), "given"
+    )
+    ids = build_side(given.select("record_id"), verdict().records)
     stored = job.out.read("state_records").select("record_id", "typed", "fingerprint", "neighbourhood")
-    replaced = job.scratch.cut(stored.join(ids, "record_id", "left_semi"), "replaced")
+    replaced = job.scratch.checkpoint(stored.join(ids, "record_id", "left_semi"), "replaced")
     rows = _differing(job, given.join(replaced.drop("typed"), "record_id", "left"))
     added, edited, deleted, _ = _tally(rows)
     gained = _filled_gain(list(source.columns.fields), given, replaced)
@@ -119,7 +123,7 @@ def _has_stored_shape(columns: Columns, base: Run) -> bool:
 def _differing(job: Job, joined: DataFrame) -> DataFrame:
     tonight = F.when(F.col("typed").isNotNull(), fingerprint())
     differing = joined.where(~tonight.eqNullSafe(F.col("fingerprint")))
-    return job.scratch.cut(differing.select("record_id", "typed", "neighbourhood"), "changes")
+    return job.scratch.checkpoint(differing.select("record_id", "typed", "neighbourhood"), "changes")
 
 
 def _tally(rows: DataFrame) -> tuple[int, int, int, int]:

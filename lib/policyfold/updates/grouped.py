@@ -11,7 +11,7 @@ from policyfold.config.errors import PolicyfoldError
 from policyfold.stages.job import Job
 from policyfold.stages.refine import resolve
 from policyfold.tables.state import fingerprint
-from policyfold.updates.affected import Scope
+from policyfold.updates.affected import AffectedRecords
 
 STAGED = "plan_records"
 
@@ -26,12 +26,14 @@ class Grouped:
     counts: dict[str, int]
 
 
-def group_records(job: Job, scope: Scope) -> Grouped:
-    overrides = Overrides(pairs(scope.decisions, "same"), pairs(scope.decisions, "different"))
-    given = scope.cleaned.totals
-    resolution = resolve(job.work(given["load"]), scope.cleaned, scope.model, overrides, job.clock.start)
+def group_records(job: Job, affected: AffectedRecords) -> Grouped:
+    overrides = Overrides(pairs(affected.decisions, "same"), pairs(affected.decisions, "different"))
+    given = affected.cleaned.totals
+    resolution = resolve(
+        job.work(given["load"]), affected.cleaned, affected.model, overrides, job.clock.start
+    )
     stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
-    records = job.scratch.cut(resolution.records.withColumns(stamps), STAGED)
+    records = job.scratch.checkpoint(resolution.records.withColumns(stamps), STAGED)
     return Grouped(
         records, *check_grouping(records, given["size"], given["digest"]), resolution.counts(records)
     )

@@ -6,15 +6,15 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.spark.joins import hinted
+from policyfold.spark.joins import build_side
 from policyfold.spark.ranks import with_rank
 from policyfold.spark.workspace import Workspace
 from policyfold.stages.connected_components import component_roots
 from policyfold.stages.job import Job
-from policyfold.updates.affected import Scope
+from policyfold.updates.affected import AffectedRecords
 from policyfold.updates.grouped import Grouped, require
 from policyfold.updates.inheritance import inherit
-from policyfold.updates.input import Intake
+from policyfold.updates.input import RunInput
 
 GROUPS = "plan_groups"
 HISTORY = ["run_id", "group_id", "event", "other_group_id", "earlier_ids"]
@@ -22,7 +22,7 @@ _FATES = "old_group_id bigint, first_id string, event string, heir_id bigint"
 
 
 @dataclass(frozen=True)
-class Named:
+class IdAssignment:
     """A run's groups with their ids.
 
     `rows` has `first_id`, `centroid_id`, `size`, `cohesion`, `golden` and the columns of `history`, with a
@@ -35,38 +35,40 @@ class Named:
     before: DataFrame | None = None
 
 
-def assign_ids(job: Job, intake: Intake, scope: Scope, grouped: Grouped) -> Named:
+def assign_ids(job: Job, run_input: RunInput, affected: AffectedRecords, grouped: Grouped) -> IdAssignment:
     golden = F.substring_index("golden", FIELD_SEPARATOR, len(job.configuration.columns.fields))
     groups = grouped.records.where("is_centroid").select(
         "first_id", "centroid_id", "size", "cohesion", golden.alias("golden")
     )
     if job.base is None:
         return _staged(job, grouped, _with_new_ids(job, grouped, groups, F.lit(None)))
-    before = _membership_before(job, intake, scope)
+    before = _membership_before(job, run_input, affected)
     # After a fresh start, equal record ids are a coincidence.
-    fates = _fates(job, intake, before if intake.model else before.limit(0), grouped)
+    fates = _fates(job, run_input, before if run_input.model else before.limit(0), grouped)
     rows = _with_ids(job, grouped, groups, fates).unionByName(
         _ended(job, before, fates), allowMissingColumns=True
     )
     return _staged(job, grouped, rows, before)
 
 
-def _staged(job: Job, grouped: Grouped, rows: DataFrame, before: DataFrame | None = None) -> Named:
+def _staged(job: Job, grouped: Grouped, rows: DataFrame, before: DataFrame | None = None) -> IdAssignment:
     flags = "(event IN ('created', 'split')) IS TRUE AS added", "first_id IS NULL AS removed"
-    rows = job.scratch.cut(rows.selectExpr("*", *flags), GROUPS)
-    return Named(rows, _count_events(job, grouped, rows), before)
+    rows = job.scratch.checkpoint(rows.selectExpr("*", *flags), GROUPS)
+    return IdAssignment(rows, _count_events(job, grouped, rows), before)
 
 
-def _membership_before(job: Job, intake: Intake, scope: Scope) -> DataFrame:
+def _membership_before(job: Job, run_input: RunInput, affected: AffectedRecords) -> DataFrame:
     membership = job.out.read("membership")
-    if scope.dissolved is None:
+    if affected.dissolved is None:
         return membership
-    ids = hinted(scope.dissolved.select("record_id"), scope.rows + intake.changes.deleted)
-    return job.scratch.cut(membership.join(ids, "record_id", "left_semi"), "membership_before")
+    ids = build_side(affected.dissolved.select("record_id"), affected.rows + run_input.changes.deleted)
+    return job.scratch.checkpoint(membership.join(ids, "record_id", "left_semi"), "membership_before")
 
 
-def _fates(job: Job, intake: Intake, before: DataFrame, grouped: Grouped) -> DataFrame:
-    edited = hinted(intake.changes.rows.selectExpr("record_id", "true AS edited"), intake.changes.count)
+def _fates(job: Job, run_input: RunInput, before: DataFrame, grouped: Grouped) -> DataFrame:
+    edited = build_side(
+        run_input.changes.rows.selectExpr("record_id", "true AS edited"), run_input.changes.count
+    )
     overlaps = (
         before.selectExpr("record_id", "group_id AS old_group_id")
         .join(grouped.records.select("record_id", "first_id"), "record_id", "inner")
@@ -75,18 +77,20 @@ def _fates(job: Job, intake: Intake, before: DataFrame, grouped: Grouped) -> Dat
         .agg(F.expr("count_if(edited IS NULL) AS unchanged"), F.expr("count(1) AS shared"))
     )
     rivals = [F.count("*").over(Window.partitionBy(side)) for side in ("old_group_id", "first_id")]
-    overlaps = job.scratch.cut(overlaps.withColumn("is_contested", F.greatest(*rivals) > 1), "overlaps")
+    overlaps = job.scratch.checkpoint(
+        overlaps.withColumn("is_contested", F.greatest(*rivals) > 1), "overlaps"
+    )
     # Nearly every id has one claimant; only those of groups that merged or split need the rule.
     plain = overlaps.where("NOT is_contested").selectExpr(
         "old_group_id", "first_id", "'kept' AS event", "old_group_id AS heir_id"
     )
-    contested = contested_fates(job.work(grouped.groups), overlaps.where("is_contested"))
-    return job.scratch.cut(plain.unionByName(contested), "fates")
+    contested = contested_id_events(job.work(grouped.groups), overlaps.where("is_contested"))
+    return job.scratch.checkpoint(plain.unionByName(contested), "fates")
 
 
-def contested_fates(work: Workspace, overlaps: DataFrame) -> DataFrame:
+def contested_id_events(work: Workspace, overlaps: DataFrame) -> DataFrame:
     """Apply the rule for ids in one task or, to very many overlaps, component by component."""
-    if overlaps.count() <= work.one_task_links:
+    if overlaps.count() <= work.one_task_edges:
         return overlaps.withColumn("bucket", F.lit(0)).groupBy("bucket").applyInPandas(inherit, _FATES)
     # Should a hash collide, two components share a task, which changes nothing.
     links = overlaps.select(F.col("old_group_id").alias("left"), F.xxhash64("first_id").alias("right"))

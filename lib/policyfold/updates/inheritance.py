@@ -3,7 +3,7 @@
 import pandas as pd
 
 OVERLAP = ["old_group_id", "first_id", "unchanged", "shared"]
-FATE = ["old_group_id", "first_id", "event", "heir_id"]
+ID_EVENT = ["old_group_id", "first_id", "event", "heir_id"]
 
 
 def inherit(overlaps: pd.DataFrame) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def inherit(overlaps: pd.DataFrame) -> pd.DataFrame:
         elif new not in settled_new:
             settled_new.add(new)
             fates.append((old, new, "split", old))
-    return pd.DataFrame(fates, columns=FATE).astype({"old_group_id": "int64", "heir_id": "int64"})
+    return pd.DataFrame(fates, columns=ID_EVENT).astype({"old_group_id": "int64", "heir_id": "int64"})
 
 
 def _serve(pairs: list[tuple[int, str]]) -> dict[str, int]:

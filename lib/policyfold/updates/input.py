@@ -18,7 +18,7 @@ _EXAMPLES = 5
 
 
 @dataclass(frozen=True)
-class Intake:
+class RunInput:
     """`model` is the stored one, and None on a fresh start. `applied` are the last run's `decisions`."""
 
     changes: Changes
@@ -27,21 +27,21 @@ class Intake:
     applied: frozenset[Decision] = frozenset()
 
 
-def take_in(job: Job, source: Source, *, allow_shrink: bool) -> Intake:
+def take_in(job: Job, source: Source, *, allow_shrink: bool) -> RunInput:
     base = job.base
     if base and source.columns.id and base.configured.columns.id:
-        intake = _follow(job, base, source)
+        run_input = _follow(job, base, source)
     else:
-        intake = _start_afresh(job, source)
+        run_input = _start_afresh(job, source)
     if base and not allow_shrink:
-        changes = intake.changes
+        changes = run_input.changes
         if not source.has_deletions:  # Deletions that are spelled out are no accident of a cut-off file.
             refuse_shrink(base, max(changes.deleted, base.counts["records"] - changes.records))
         refuse_blanked(base, job.configuration, changes.records, changes.filled)
-    return intake
+    return run_input
 
 
-def _start_afresh(job: Job, source: Source) -> Intake:
+def _start_afresh(job: Job, source: Source) -> RunInput:
     if source.has_deletions:
         raise RefusedError(
             f"{job.out.address} holds no run with record ids to apply changes to. "
@@ -56,13 +56,13 @@ def _start_afresh(job: Job, source: Source) -> Intake:
         job.note("The last run had no id column, so this one starts afresh, with new group ids.")
     changes = take_all(job, source)
     if job.base is None:
-        return Intake(changes)
+        return RunInput(changes)
     decided = read_decisions(job.out) if source.columns.id else set()
     applied = read_decisions(job.out, "state_overrides")
-    return Intake(changes, None, _sound(job, decided, in_force(decided, changes.rows)), frozenset(applied))
+    return RunInput(changes, None, _sound(job, decided, in_force(decided, changes.rows)), frozenset(applied))
 
 
-def _follow(job: Job, base: Run, source: Source) -> Intake:
+def _follow(job: Job, base: Run, source: Source) -> RunInput:
     with thread_pool() as pool:
         model = pool.submit(read_model, job.out)
         decided = pool.submit(read_decisions, job.out)
@@ -70,7 +70,7 @@ def _follow(job: Job, base: Run, source: Source) -> Intake:
         changes = (compare_upserts if source.has_deletions else compare_snapshot)(job, base, source)
     present = changes.applied_to(job.out.read("state_records"), changes.arrivals.select("record_id"))
     decisions = _sound(job, decided.result(), in_force(decided.result(), present))
-    return Intake(changes, model.result(), decisions, frozenset(applied.result()))
+    return RunInput(changes, model.result(), decisions, frozenset(applied.result()))
 
 
 def _sound(job: Job, decided: set[Decision], decisions: set[Decision]) -> frozenset[Decision]:

@@ -8,32 +8,32 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.clustering.decisions import Decision
-from policyfold.spark.joins import hinted
-from policyfold.spark.threads import together
+from policyfold.spark.joins import build_side
+from policyfold.spark.threads import in_parallel
 from policyfold.stages.job import Job
 from policyfold.tables.overrides import text_rows
 from policyfold.tables.run import Action, Write
 from policyfold.tables.schemas import client_columns
 from policyfold.tables.state import PLACEMENT, model_row
 from policyfold.updates import grouped as grouping
-from policyfold.updates.affected import Scope
+from policyfold.updates.affected import AffectedRecords
 from policyfold.updates.grouped import Grouped, require
-from policyfold.updates.ids import GROUPS, HISTORY, Named
-from policyfold.updates.input import Intake
+from policyfold.updates.ids import GROUPS, HISTORY, IdAssignment
+from policyfold.updates.input import RunInput
 
 GROUP_COLUMNS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
 
 
-def membership_rows(job: Job, grouped: Grouped, named: Named) -> DataFrame:
+def membership_rows(job: Job, grouped: Grouped, named: IdAssignment) -> DataFrame:
     records = grouped.records.select("record_id", "first_id", "is_centroid", "score", "leader_id", "run_id")
     labelled = job.work(grouped.groups).join(records, _labels(named), "first_id", "inner")
     return labelled.select("record_id", "group_id", "is_centroid", "score", "leader_id", "run_id")
 
 
-def review_rows(grouped: Grouped, named: Named) -> DataFrame:
+def review_rows(grouped: Grouped, named: IdAssignment) -> DataFrame:
     cases = grouped.records.where("doubt IS NOT NULL")
     for labels in (_labels(named), _labels(named).toDF("doubt_first_id", "other_group_id")):
-        cases = hinted(cases, grouped.doubts).join(labels, labels.columns[0], "inner")
+        cases = build_side(cases, grouped.doubts).join(labels, labels.columns[0], "inner")
     return cases.selectExpr(
         "record_id",
         "doubt_id AS other_record_id",
@@ -46,7 +46,7 @@ def review_rows(grouped: Grouped, named: Named) -> DataFrame:
     )
 
 
-def _labels(named: Named) -> DataFrame:
+def _labels(named: IdAssignment) -> DataFrame:
     return named.rows.where("NOT removed").select("first_id", "group_id")
 
 
@@ -55,10 +55,10 @@ class Planner:
     """Each table's method stages that table's rows, and gives its writes: none if it would not change."""
 
     job: Job
-    intake: Intake
-    scope: Scope
+    run_input: RunInput
+    affected: AffectedRecords
     grouped: Grouped
-    named: Named
+    named: IdAssignment
 
     def plan(self) -> list[Write]:
         # The slowest first, here and when the plan is applied.
@@ -66,7 +66,7 @@ class Planner:
             *(self.membership, self.state_records, self.clients, self.groups, self.review),
             *(self.history, self.state_model, self.overrides),
         ]
-        return [write for writes in together(*tables) for write in writes]
+        return [write for writes in in_parallel(*tables) for write in writes]
 
     def membership(self) -> list[Write]:
         rows = membership_rows(self.job, self.grouped, self.named)
@@ -74,7 +74,7 @@ class Planner:
             return self._merge("membership", _difference(rows, self.named.before, "record_id"))
         write = self._stage("membership", "replace", rows)
         require(
-            {"every record has a group id": self.job.scratch.read(write.staged).count() == self.scope.rows}
+            {"every record has a group id": self.job.scratch.read(write.staged).count() == self.affected.rows}
         )
         return [write]
 
@@ -103,15 +103,15 @@ class Planner:
         return [self._stage("history", "append", events)] if any(self.named.events.values()) else []
 
     def state_records(self) -> list[Write]:
-        columns = [*self.scope.cleaned.schema.names, *PLACEMENT]
-        if self.scope.dissolved is None:
+        columns = [*self.affected.cleaned.schema.names, *PLACEMENT]
+        if self.affected.dissolved is None:
             return [Write(table="state_records", action="replace", staged=grouping.STAGED, columns=columns)]
-        changed = _difference(self.grouped.records.select(*columns), self.scope.dissolved, "record_id")
+        changed = _difference(self.grouped.records.select(*columns), self.affected.dissolved, "record_id")
         merges = self._merge("state_records", changed)
-        return [part for write in merges for part in _in_parts(write, added=self.intake.changes.added)]
+        return [part for write in merges for part in _in_parts(write, added=self.run_input.changes.added)]
 
     def state_model(self) -> list[Write]:
-        model, stored = self.scope.model, self.intake.model
+        model, stored = self.affected.model, self.run_input.model
         if stored is not None and (model is stored or model.model_dump_json() == stored.model_dump_json()):
             return []
         return [self._stage("state_model", "replace", model_row(self.job.out.spark, model, self.job.run_id))]
@@ -122,10 +122,12 @@ class Planner:
         if self.job.base is None:
             empty = rows([*Decision._fields, "reason"], []).selectExpr("*", "timestamp(NULL) AS decided_at")
             return [self._stage("overrides", "append", empty)]
-        if self.intake.decisions == self.intake.applied:
+        if self.run_input.decisions == self.run_input.applied:
             return []
         return [
-            self._stage("state_overrides", "replace", rows(Decision._fields, sorted(self.intake.decisions)))
+            self._stage(
+                "state_overrides", "replace", rows(Decision._fields, sorted(self.run_input.decisions))
+            )
         ]
 
     def _in_place(self, write: Write) -> list[Write]:
@@ -135,14 +137,14 @@ class Planner:
     def _stored_review(self, before: DataFrame) -> DataFrame:
         """The cases that tonight's replace."""
         cases = self.job.out.read("review")
-        if self.scope.dissolved is None:
+        if self.affected.dissolved is None:
             return cases
-        ids = hinted(before.select("record_id"), self.scope.rows + self.intake.changes.deleted)
+        ids = build_side(before.select("record_id"), self.affected.rows + self.run_input.changes.deleted)
         return cases.join(ids, "record_id", "left_semi")
 
     def _stage(self, table: str, action: Action, rows: DataFrame) -> Write:
         staged = f"plan_{table}"
-        self.job.scratch.cut(rows, staged)
+        self.job.scratch.checkpoint(rows, staged)
         columns = [name for name in rows.columns if name not in ("added", "removed")]
         return Write(table=table, action=action, staged=staged, columns=columns)
 

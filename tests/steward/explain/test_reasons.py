@@ -20,15 +20,13 @@ def case_of(groups, config=None, applied=()):
     ("met", "same_neighbourhood", "decided_by"),
     [(False, False, "never met"), (True, True, "fits two clients"), (True, False, "not linked")],
 )
-def test_a_pair_that_would_pass_is_apart_for_another_reason(met, same_neighbourhood, decided_by):
-    reason = case_of({"P01": 1, "P02": 2}).for_apart(
-        "P01", "P02", met=met, same_neighbourhood=same_neighbourhood
-    )
+def test_a_pair_that_would_pass_is_apart_for_another_reason(met, same_component, decided_by):
+    reason = case_of({"P01": 1, "P02": 2}).for_apart("P01", "P02", met=met, same_component=same_component)
     assert reason.decided_by == decided_by
 
 
 def test_strangers_are_apart_by_their_score_whether_or_not_they_met():
-    reason = case_of({"P01": 1, "P05": 2}).for_apart("P01", "P05", met=False, same_neighbourhood=False)
+    reason = case_of({"P01": 1, "P05": 2}).for_apart("P01", "P05", met=False, same_component=False)
     assert reason.decided_by == "score"
     assert "never met" in reason.sentence
 
@@ -46,9 +44,7 @@ def test_weighted_shares_add_up_to_the_score():
 
 
 def test_one_shared_field_is_too_little():
-    reason = case_of({"P01": 1, "P04": 2}, WEIGHTED).for_apart(
-        "P01", "P04", met=True, same_neighbourhood=True
-    )
+    reason = case_of({"P01": 1, "P04": 2}, WEIGHTED).for_apart("P01", "P04", met=True, same_component=True)
     assert reason.decided_by == "too little in common"
 
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.comparison import Comparison, Kind, Level
 from policyfold.fields.similarity import edits, ratio, shared_words
 from policyfold.fields.spellings import DIRECTIONS, PLACE_WORDS, STATES, STREET_TYPES, STREET_WORDS
 from policyfold.fields.value_parts import same_part
@@ -89,61 +89,61 @@ def _grade_postcode(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Fl
 
 
 _HOUSEHOLD = {"housemate": 0.9, "twin": 0.9, "namesake": 0.9}
-STREET = Facet(
+STREET = Comparison(
     "street",
     (
-        Grade("equal", 0.55, 2e-6, by_rarity=True),
-        Grade("slip", 0.12, 2e-6, by_rarity=True),
-        Grade("other unit", 0.01, 2e-6, by_rarity=True),
-        Grade("same road", 0.03, 0.001),
-        Grade("alike", 0.02, 0.005, agrees=False),
-        Grade("different", 0.27, 0.994, agrees=False),
+        Level("equal", 0.55, 2e-6, term_frequency=True),
+        Level("slip", 0.12, 2e-6, term_frequency=True),
+        Level("other unit", 0.01, 2e-6, term_frequency=True),
+        Level("same road", 0.03, 0.001),
+        Level("alike", 0.02, 0.005, agrees=False),
+        Level("different", 0.27, 0.994, agrees=False),
     ),
     _grade_street,
     ("building({})", "number({})", "road({})"),
     shared_with=_HOUSEHOLD,
     changes=True,
     distinctive=True,
-    prose=True,
+    is_text=True,
     crowd=8,
-    piece="address",
+    evidence_group="address",
 )
-POSTCODE = Facet(
+POSTCODE = Comparison(
     "postcode",
     (
-        Grade("equal", 0.7, 0.005, by_rarity=True),
-        Grade("slip", 0.05, 0.02, agrees=False),
-        Grade("same area", 0.05, 0.03, agrees=False),
-        Grade("different", 0.2, 0.945, agrees=False),
+        Level("equal", 0.7, 0.005, term_frequency=True),
+        Level("slip", 0.05, 0.02, agrees=False),
+        Level("same area", 0.05, 0.03, agrees=False),
+        Level("different", 0.2, 0.945, agrees=False),
     ),
     _grade_postcode,
     ("{}", "prefix({}, 3)"),
     shared_with=_HOUSEHOLD,
     changes=True,
-    piece="address",
+    evidence_group="address",
 )
-CITY = Facet(
+CITY = Comparison(
     "city",
     (
-        Grade("equal", 0.75, 0.02, by_rarity=True),
-        Grade("slip", 0.05, 0.002, by_rarity=True),
-        Grade("different", 0.2, 0.978, agrees=False),
+        Level("equal", 0.75, 0.02, term_frequency=True),
+        Level("slip", 0.05, 0.002, term_frequency=True),
+        Level("different", 0.2, 0.978, agrees=False),
     ),
     lambda values, left, right: {"slip": ratio(values.texts[left], values.texts[right]) >= 0.8},
     ("{}",),
     shared_with=_HOUSEHOLD,
     changes=True,
     identifying=False,
-    piece="address",
+    evidence_group="address",
 )
-STATE = Facet(
+STATE = Comparison(
     "state",
-    (Grade("equal", 0.9, 0.3, by_rarity=True), Grade("different", 0.1, 0.7, agrees=False)),
+    (Level("equal", 0.9, 0.3, term_frequency=True), Level("different", 0.1, 0.7, agrees=False)),
     lambda values, left, right: {"different": left != right},
     shared_with=_HOUSEHOLD,
     changes=True,
     identifying=False,
-    piece="address",
+    evidence_group="address",
 )
 
 _ADDRESS = "(address|addr)"

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.comparison import Comparison, Kind, Level
 from policyfold.fields.kinds.identifiers import clean_number
 from policyfold.fields.similarity import edits
 from policyfold.fields.value_parts import same_part
@@ -43,13 +43,13 @@ def _grade_email(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags
     return {"slip": edits(values, left, right) == 1, "same mailbox": np.equal(mailbox[left], mailbox[right])}
 
 
-PHONE = Facet(
+PHONE = Comparison(
     "phone",
     (
-        Grade("equal", 0.62, 1e-7, by_rarity=True),
-        Grade("same local number", 0.03, 1e-6),
-        Grade("slip", 0.05, 1e-5),
-        Grade("different", 0.3, 1.0, agrees=False),
+        Level("equal", 0.62, 1e-7, term_frequency=True),
+        Level("same local number", 0.03, 1e-6),
+        Level("slip", 0.05, 1e-5),
+        Level("different", 0.3, 1.0, agrees=False),
     ),
     _grade_phone,
     ("last({}, 7)",),
@@ -58,13 +58,13 @@ PHONE = Facet(
     distinctive=True,
     crowd=6,
 )
-EMAIL = Facet(
+EMAIL = Comparison(
     "email",
     (
-        Grade("equal", 0.65, 1e-7, by_rarity=True),
-        Grade("slip", 0.03, 1e-5),
-        Grade("same mailbox", 0.04, 5e-5),
-        Grade("different", 0.28, 1.0, agrees=False),
+        Level("equal", 0.65, 1e-7, term_frequency=True),
+        Level("slip", 0.03, 1e-5),
+        Level("same mailbox", 0.04, 5e-5),
+        Level("different", 0.28, 1.0, agrees=False),
     ),
     _grade_email,
     ("{}", "prefix({}, 6)"),

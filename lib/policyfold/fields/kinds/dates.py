@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.comparison import Comparison, Kind, Level
 from policyfold.fields.similarity import pairwise_edits
 from policyfold.fields.vocabulary import Vocabulary
 
@@ -92,30 +92,30 @@ def _turned(values: Vocabulary) -> Vocabulary:
 def _grade_date(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     date, bare = values.feature(_as_integers), values.feature(_is_bare_year)
     same_year = date[left] // 10_000 == date[right] // 10_000
-    slips = pairwise_edits(values.texts[left], values.texts[right])
+    typos = pairwise_edits(values.texts[left], values.texts[right])
     # A slip in the day or month may have changed which of the two is the smaller.
     at = np.flatnonzero(same_year)
     turned = values.feature(_turned).texts
-    slips[at] = np.minimum(slips[at], pairwise_edits(values.texts[left[at]], turned[right[at]]))
-    slips[at] = np.minimum(slips[at], pairwise_edits(turned[left[at]], values.texts[right[at]]))
-    slips[at] = np.minimum(slips[at], pairwise_edits(turned[left[at]], turned[right[at]]))
+    typos[at] = np.minimum(typos[at], pairwise_edits(values.texts[left[at]], turned[right[at]]))
+    typos[at] = np.minimum(typos[at], pairwise_edits(turned[left[at]], values.texts[right[at]]))
+    typos[at] = np.minimum(typos[at], pairwise_edits(turned[left[at]], turned[right[at]]))
     return {
         "partial": same_year & (bare[left] | bare[right]),
-        "slip": (slips == 1) | (date[left] % 1_000_000 == date[right] % 1_000_000),
+        "slip": (typos == 1) | (date[left] % 1_000_000 == date[right] % 1_000_000),
         "same year": same_year,
-        "two slips": slips == 2,
+        "two slips": typos == 2,
     }
 
 
-BIRTH_DATE = Facet(
+BIRTH_DATE = Comparison(
     "birth_date",
     (
-        Grade("equal", 0.9, 6e-5, by_rarity=True),
-        Grade("slip", 0.06, 0.002, by_rarity=True),
-        Grade("partial", 0.003, 0.0001),
-        Grade("same year", 0.01, 0.013, agrees=False),
-        Grade("two slips", 0.007, 0.02, agrees=False),
-        Grade("different", 0.02, 0.965, agrees=False),
+        Level("equal", 0.9, 6e-5, term_frequency=True),
+        Level("slip", 0.06, 0.002, term_frequency=True),
+        Level("partial", 0.003, 0.0001),
+        Level("same year", 0.01, 0.013, agrees=False),
+        Level("two slips", 0.007, 0.02, agrees=False),
+        Level("different", 0.02, 0.965, agrees=False),
     ),
     _grade_date,
     ("{}", "prefix({}, 4)", "last({}, 4)"),

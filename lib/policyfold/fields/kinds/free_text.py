@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from policyfold.arrays import Flags, Floats, Ints
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.comparison import Comparison, Kind, Level
 from policyfold.fields.similarity import ratio, shared_words
 from policyfold.fields.spellings import standard_text, without_legal_form
 from policyfold.fields.value_parts import part_hashes, same_part
@@ -42,20 +42,22 @@ def _grade_text(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]
 
 
 _TEXT_GRADES = (
-    Grade("equal", 0.7, 1e-5, by_rarity=True),
-    Grade("slip", 0.15, 2e-5, by_rarity=True),
-    Grade("part", 0.05, 5e-4),
-    Grade("alike", 0.05, 0.003, agrees=False),
-    Grade("different", 0.05, 0.996, agrees=False),
+    Level("equal", 0.7, 1e-5, term_frequency=True),
+    Level("slip", 0.15, 2e-5, term_frequency=True),
+    Level("part", 0.05, 5e-4),
+    Level("alike", 0.05, 0.003, agrees=False),
+    Level("different", 0.05, 0.996, agrees=False),
 )
 _TEXT_PARTS = ("letters({})", *(f"grams({{}}, {draw})" for draw in range(1, 4)))
-ORGANIZATION = Facet("organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True, prose=True)
-TEXT = Facet(
-    "text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, prose=True, pooled=False
+ORGANIZATION = Comparison(
+    "organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True, is_text=True
 )
-CATEGORY = Facet(
+TEXT = Comparison(
+    "text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, is_text=True, pooled=False
+)
+CATEGORY = Comparison(
     "category",
-    (Grade("equal", 0.85, 0.1, by_rarity=True), Grade("different", 0.15, 0.9, agrees=False)),
+    (Level("equal", 0.85, 0.1, term_frequency=True), Level("different", 0.15, 0.9, agrees=False)),
     lambda values, left, right: {"different": left != right},
     ("{}",),
     shared_with={"housemate": 0.3, "twin": 0.5, "namesake": 0.5},

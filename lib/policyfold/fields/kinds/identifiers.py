@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings, flags, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.comparison import Comparison, Kind, Level
 from policyfold.fields.similarity import edits
 from policyfold.fields.vocabulary import Vocabulary
 
@@ -35,13 +35,13 @@ def _is_last_four(values: Vocabulary) -> Flags:
 
 
 def _grade_number(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    number, slips = values.feature(_as_integers), edits(values, left, right)
+    number, typos = values.feature(_as_integers), edits(values, left, right)
     long_enough = np.minimum(values.lengths[left], values.lengths[right]) > 4
     gap = np.abs(number[left] - number[right])
     return {
         "consecutive": long_enough & (gap > 0) & (gap <= 2),
-        "slip": long_enough & (slips == 1),
-        "two slips": long_enough & (slips == 2),
+        "slip": long_enough & (typos == 1),
+        "two slips": long_enough & (typos == 2),
     }
 
 
@@ -52,15 +52,15 @@ def _grade_ssn(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
 
 
 _SIBLINGS = {"twin": 0.5, "housemate": 0.005}
-SSN = Facet(
+SSN = Comparison(
     "ssn",
     (
-        Grade("equal", 0.87, 1e-8),
-        Grade("slip", 0.08, 1e-6),
-        Grade("consecutive", 0.002, 4e-8, rivals=_SIBLINGS),
-        Grade("partial", 0.02, 1e-5),
-        Grade("two slips", 0.01, 3e-5),
-        Grade("different", 0.018, 1.0, agrees=False),
+        Level("equal", 0.87, 1e-8),
+        Level("slip", 0.08, 1e-6),
+        Level("consecutive", 0.002, 4e-8, rivals=_SIBLINGS),
+        Level("partial", 0.02, 1e-5),
+        Level("two slips", 0.01, 3e-5),
+        Level("different", 0.018, 1.0, agrees=False),
     ),
     _grade_ssn,
     ("{}", "last({}, 4)", "prefix({}, 5)"),
@@ -69,14 +69,14 @@ SSN = Facet(
     crowd=5,
     partial=_is_last_four,
 )
-IDENTIFIER = Facet(
+IDENTIFIER = Comparison(
     "identifier",
     (
-        Grade("equal", 0.85, 1e-7),
-        Grade("slip", 0.06, 1e-5),
-        Grade("consecutive", 0.002, 4e-7, rivals=_SIBLINGS),
-        Grade("two slips", 0.01, 3e-4),
-        Grade("different", 0.078, 1.0, agrees=False),
+        Level("equal", 0.85, 1e-7),
+        Level("slip", 0.06, 1e-5),
+        Level("consecutive", 0.002, 4e-7, rivals=_SIBLINGS),
+        Level("two slips", 0.01, 3e-4),
+        Level("different", 0.078, 1.0, agrees=False),
     ),
     _grade_number,
     ("{}", "last({}, 4)"),

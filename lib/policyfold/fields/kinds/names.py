@@ -9,7 +9,7 @@ from nicknames import NickNamer
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Facet, Grade, Kind
+from policyfold.fields.comparison import Comparison, Kind, Level
 from policyfold.fields.similarity import SIMILARITIES, edits, shared_words
 from policyfold.fields.value_parts import same_part
 from policyfold.fields.vocabulary import Vocabulary
@@ -80,21 +80,21 @@ def _has_words(values: Vocabulary) -> Flags:
 
 
 def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    slips = edits(values.unspaced, left, right)
+    typos = edits(values.unspaced, left, right)
     shorter = np.minimum(values.lengths[left], values.lengths[right])
     initial, worded = values.feature(_is_initial), values.feature(_has_words)
     same_start = same_part(values, left, right, "prefix", 1)
     within = np.zeros(len(left), bool)
     at = np.flatnonzero((worded[left] | worded[right]) & (shorter > 1))
     within[at] = shared_words(values.texts[left[at]], values.texts[right[at]]) == 1
-    sounds_alike = (slips == 2) & (shorter >= 5) & same_part(values, left, right, "soundex")
-    alike = (slips <= 2) & ((shorter >= 5) | same_part(values, left, right, "soundex"))
-    at = np.flatnonzero(~alike & (slips > 1) & (same_start | same_part(values, left, right, "last", 2)))
+    sounds_alike = (typos == 2) & (shorter >= 5) & same_part(values, left, right, "soundex")
+    alike = (typos <= 2) & ((shorter >= 5) | same_part(values, left, right, "soundex"))
+    at = np.flatnonzero(~alike & (typos > 1) & (same_start | same_part(values, left, right, "last", 2)))
     alike[at] = SIMILARITIES["jaro_winkler"](values.texts[left[at]], values.texts[right[at]]) >= 0.84
     return {
-        "equal": slips == 0,
+        "equal": typos == 0,
         "initial": (initial[left] | initial[right]) & same_start,
-        "slip": (slips == 1) & (shorter >= 2),
+        "slip": (typos == 1) & (shorter >= 2),
         "part": within,
         "sounds alike": sounds_alike,
         "alike": alike,
@@ -113,58 +113,58 @@ def _grade_middle(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flag
     return {"initial": earned.pop("initial"), "alike": np.logical_or.reduce(list(earned.values()))}
 
 
-GIVEN = Facet(
+GIVEN = Comparison(
     "given_name",
     (
-        Grade("equal", 0.8, 0.005, by_rarity=True),
-        Grade("slip", 0.06, 0.001, by_rarity=True, rivals={"twin": 0.05}),
-        Grade("part", 0.01, 0.0002, by_rarity=True),
-        Grade("nickname", 0.05, 0.001, by_rarity=True),
-        Grade("swapped", 0.01, 0.0005),
-        Grade("sounds alike", 0.015, 0.0003, by_rarity=True, rivals={"twin": 0.03}),
-        Grade("middle name", 0.005, 0.003, rivals={"housemate": 0.005}),
-        Grade("alike", 0.015, 0.005, rivals={"twin": 0.12}),
-        Grade("initial", 0.02, 0.003),
-        Grade("different", 0.02, 0.98, agrees=False),
+        Level("equal", 0.8, 0.005, term_frequency=True),
+        Level("slip", 0.06, 0.001, term_frequency=True, rivals={"twin": 0.05}),
+        Level("part", 0.01, 0.0002, term_frequency=True),
+        Level("nickname", 0.05, 0.001, term_frequency=True),
+        Level("swapped", 0.01, 0.0005),
+        Level("sounds alike", 0.015, 0.0003, term_frequency=True, rivals={"twin": 0.03}),
+        Level("middle name", 0.005, 0.003, rivals={"housemate": 0.005}),
+        Level("alike", 0.015, 0.005, rivals={"twin": 0.12}),
+        Level("initial", 0.02, 0.003),
+        Level("different", 0.02, 0.98, agrees=False),
     ),
     _grade_forename,
     ("{}", "soundex({})", "prefix({}, 1)"),
     shared_with={"namesake": 1.0},
 )
-MIDDLE = Facet(
+MIDDLE = Comparison(
     "middle_name",
     (
-        Grade("equal", 0.7, 0.04, by_rarity=True),
-        Grade("alike", 0.02, 0.003),
-        Grade("initial", 0.25, 0.03),
-        Grade("given name", 0.005, 0.003),
-        Grade("different", 0.03, 0.93, agrees=False),
+        Level("equal", 0.7, 0.04, term_frequency=True),
+        Level("alike", 0.02, 0.003),
+        Level("initial", 0.25, 0.03),
+        Level("given name", 0.005, 0.003),
+        Level("different", 0.03, 0.93, agrees=False),
     ),
     _grade_middle,
     ("prefix({}, 1)",),
     shared_with={"namesake": 0.8},
     identifying=False,
 )
-SURNAME = Facet(
+SURNAME = Comparison(
     "surname",
     (
-        Grade("equal", 0.8, 0.001, by_rarity=True),
-        Grade("slip", 0.07, 0.0003, by_rarity=True),
-        Grade("part", 0.02, 0.0001, by_rarity=True),
-        Grade("swapped", 0.01, 0.0001),
-        Grade("sounds alike", 0.015, 0.0001, by_rarity=True),
-        Grade("alike", 0.015, 0.002),
-        Grade("initial", 0.005, 0.0005),
-        Grade("different", 0.065, 0.996, agrees=False),
+        Level("equal", 0.8, 0.001, term_frequency=True),
+        Level("slip", 0.07, 0.0003, term_frequency=True),
+        Level("part", 0.02, 0.0001, term_frequency=True),
+        Level("swapped", 0.01, 0.0001),
+        Level("sounds alike", 0.015, 0.0001, term_frequency=True),
+        Level("alike", 0.015, 0.002),
+        Level("initial", 0.005, 0.0005),
+        Level("different", 0.065, 0.996, agrees=False),
     ),
     _grade_name,
     ("{}", "soundex({})", "last({}, 4)", "prefix({}, 2)"),
     shared_with={"housemate": 0.8, "twin": 1.0, "namesake": 1.0},
     changes=True,
 )
-SUFFIX = Facet(
+SUFFIX = Comparison(
     "suffix",
-    (Grade("equal", 0.99, 0.4), Grade("different", 0.01, 0.6, agrees=False)),
+    (Level("equal", 0.99, 0.4), Level("different", 0.01, 0.6, agrees=False)),
     lambda values, left, right: {"different": left != right},
     identifying=False,
 )

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from policyfold.arrays import Floats
-from policyfold.fields.comparison import Facet
-from policyfold.fields.layout import Layout, Slot
-from policyfold.scoring.fellegi_sunter import LearnedScorer, Verdicts
-from policyfold.scoring.levels import MISSING, Graded
+from policyfold.fields.comparison import Comparison
+from policyfold.fields.layout import Field, Layout
+from policyfold.scoring.fellegi_sunter import FellegiSunterScorer, Odds
+from policyfold.scoring.levels import MISSING, FieldLevels
 from policyfold.scoring.parameters import (
     CONTEXTS,
     FINER_AGREED,
     FINER_DIFFERED,
-    RIVALS,
+    RELATIVES,
     SMALLEST_STORE,
-    GradeWeight,
-    Rival,
-    SlotWeights,
-    Weights,
+    FieldParameters,
+    LevelParameters,
+    Parameters,
+    Relative,
 )
 from policyfold.scoring.training.pairs import TrainingPairs
 
@@ -29,7 +29,7 @@ _PRIOR_PARTNERS = {"same": 1.5, "housemate": 1.0}
 # Twins and namesakes, as shares of housemates. Unbounded, they would explain away one client's own errors.
 _RARE_RIVAL_SHARES = (0.015, 0.05)
 
-Shares = tuple[dict[str, float], float]
+ValueFrequencies = tuple[dict[str, float], float]
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Evidence:
     layout: Layout
     store_size: float
     pairs: TrainingPairs
-    graded: list[Graded]  # of `pairs`
-    random: list[Graded]
+    graded: list[FieldLevels]  # of `pairs`
+    random: list[FieldLevels]
 
 
 @dataclass(frozen=True)
@@ -50,35 +50,37 @@ class _Beliefs:
     strangers: Floats
 
     @classmethod
-    def of(cls, verdicts: Verdicts) -> "_Beliefs":
+    def of(cls, verdicts: Odds) -> "_Beliefs":
         total = 1 + verdicts.same + sum(verdicts.rivals.values())
         return cls(
             verdicts.same / total, {name: odds / total for name, odds in verdicts.rivals.items()}, 1 / total
         )
 
 
-def prior_weights(evidence: Evidence, shares: list[Shares]) -> Weights:
+def prior_weights(evidence: Evidence, shares: list[ValueFrequencies]) -> Parameters:
     slots = {}
-    for slot, found in zip(evidence.layout.slots, shares, strict=True):
-        unseen = np.zeros((len(CONTEXTS), len(slot.facet.grades)))
+    for slot, found in zip(evidence.layout.fields, shares, strict=True):
+        unseen = np.zeros((len(CONTEXTS), len(slot.comparison.grades)))
         slots[slot.name] = _slot_weights(slot, unseen, unseen, found)
-    rivals = _rivals(evidence, _PRIOR_PARTNERS | dict.fromkeys(RIVALS[1:], 0.02), {})
-    return Weights(odds=_odds(evidence, _PRIOR_PARTNERS["same"]), rivals=rivals, slots=slots)
+    rivals = _rivals(evidence, _PRIOR_PARTNERS | dict.fromkeys(RELATIVES[1:], 0.02), {})
+    return Parameters(odds=_odds(evidence, _PRIOR_PARTNERS["same"]), rivals=rivals, slots=slots)
 
 
-def improve(weights: Weights, evidence: Evidence, shares: list[Shares]) -> Weights:
-    scorer, pairs = LearnedScorer(evidence.layout, weights, None, 1), evidence.pairs
+def improve(weights: Parameters, evidence: Evidence, shares: list[ValueFrequencies]) -> Parameters:
+    scorer, pairs = FellegiSunterScorer(evidence.layout, weights, None, 1), evidence.pairs
     verdicts = scorer.judge(evidence.graded)
     beliefs, strangers = _Beliefs.of(verdicts), _Beliefs.of(scorer.judge(evidence.random)).strangers
     # Otherwise one huge client's pairs would add up to a crowd of strangers who all agree.
     strangers = np.where(strangers > 0.5, strangers, 0)
     slots = {}
-    for at, slot in enumerate(evidence.layout.slots):
+    for at, slot in enumerate(evidence.layout.fields):
         same = _count(
-            slot.facet, evidence.graded[at], beliefs.same * _as_sampled(pairs.stands_for_piece[slot.piece])
+            slot.comparison,
+            evidence.graded[at],
+            beliefs.same * _as_sampled(pairs.weight_by_group[slot.evidence_group]),
         )
         slots[slot.name] = _slot_weights(
-            slot, same, _count(slot.facet, evidence.random[at], strangers), shares[at]
+            slot, same, _count(slot.comparison, evidence.random[at], strangers), shares[at]
         )
     partners = {
         name: (2 * float(belief @ pairs.stands_for) + _PRIOR_PARTNERS.get(name, 0) * _PRIOR_RECORDS)
@@ -86,7 +88,7 @@ def improve(weights: Weights, evidence: Evidence, shares: list[Shares]) -> Weigh
         for name, belief in {"same": beliefs.same, **beliefs.rivals}.items()
     }
     shared = _housemate_shares(weights, evidence, verdicts, beliefs.rivals["housemate"])
-    return Weights(
+    return Parameters(
         odds=_odds(evidence, partners["same"]), rivals=_rivals(evidence, partners, shared), slots=slots
     )
 
@@ -104,18 +106,18 @@ def _readable(number: float) -> float:
     return float(f"{number:.4g}")
 
 
-def _count(facet: Facet, graded: Graded, belief: Floats) -> Floats:
+def _count(comparison: Comparison, graded: FieldLevels, belief: Floats) -> Floats:
     """By context and grade."""
-    width, seen = len(facet.grades), graded.best != MISSING
+    width, seen = len(comparison.grades), graded.best != MISSING
     outcomes = graded.context[seen] * width + graded.best[seen]
     return np.bincount(outcomes, belief[seen], len(CONTEXTS) * width).reshape(-1, width).astype(float)
 
 
-def _slot_weights(slot: Slot, same: Floats, strangers: Floats, shares: Shares) -> SlotWeights:
-    grades, contexts = slot.facet.grades, {}
+def _slot_weights(slot: Field, same: Floats, strangers: Floats, shares: ValueFrequencies) -> FieldParameters:
+    grades, contexts = slot.comparison.grades, {}
     agrees = np.array([grade.agrees for grade in grades])
-    of_strangers = _stranger_rates(slot.facet, strangers.sum(axis=0))
-    for context in range(len(CONTEXTS) if slot.facet.piece else 1):
+    of_strangers = _stranger_rates(slot.comparison, strangers.sum(axis=0))
+    for context in range(len(CONTEXTS) if slot.comparison.evidence_group else 1):
         tilt = {FINER_DIFFERED: np.where(agrees, 0.3, 1), FINER_AGREED: np.where(agrees, 1, 0.1)}.get(
             context, 1
         )
@@ -126,50 +128,54 @@ def _slot_weights(slot: Slot, same: Floats, strangers: Floats, shares: Shares) -
         # The finer part has been counted already, and no grade may outweigh "equal".
         bits = np.minimum(bits, 0 if context == FINER_AGREED else max(bits[0], 0))
         contexts[CONTEXTS[context]] = {
-            grade.name: GradeWeight(same=_readable(m), strangers=_readable(u), bits=round(weight, 3))
+            grade.name: LevelParameters(same=_readable(m), strangers=_readable(u), bits=round(weight, 3))
             for grade, m, u, weight in zip(grades, of_same, of_strangers, bits, strict=True)
         }
     listed, most = shares
     rare = _readable(min(most, of_strangers[0]))
-    return SlotWeights.model_construct(contexts=contexts, attested={}, rare_share=rare, shares=listed)
+    return FieldParameters.model_construct(contexts=contexts, attested={}, rare_share=rare, shares=listed)
 
 
-def _stranger_rates(facet: Facet, counts: Floats) -> Floats:
+def _stranger_rates(comparison: Comparison, counts: Floats) -> Floats:
     """A grade too rare to be seen keeps its prior; one that is seen more than once follows the data."""
-    prior = np.array([grade.strangers for grade in facet.grades])
+    prior = np.array([grade.strangers for grade in comparison.grades])
     imagined = np.maximum(_PRIOR_STRANGER_PAIRS, 1 / prior)
     smoothed = (counts + imagined * prior) / (counts.sum() + imagined)
     return np.asarray(np.maximum(smoothed, (counts - 1) / (counts.sum() + _PRIOR_STRANGER_PAIRS)))
 
 
 def _housemate_shares(
-    weights: Weights, evidence: Evidence, verdicts: Verdicts, belief: Floats
+    weights: Parameters, evidence: Evidence, verdicts: Odds, belief: Floats
 ) -> dict[str, float]:
     """How often a housemate has the client's own surname, phone or SSN. The address is what makes one."""
     shares = {}
-    for slot, graded in zip(evidence.layout.slots, evidence.graded, strict=True):
-        if "housemate" in slot.facet.shared_with and not slot.facet.piece:
+    for slot, graded in zip(evidence.layout.fields, evidence.graded, strict=True):
+        if "housemate" in slot.comparison.shared_with and not slot.comparison.evidence_group:
             before, likelihood = (
-                weights.rivals["housemate"].shares[slot.piece],
-                verdicts.likelihoods[slot.piece],
+                weights.rivals["housemate"].shares[slot.evidence_group],
+                verdicts.likelihoods[slot.evidence_group],
             )
             seen = (
-                belief * _as_sampled(evidence.pairs.stands_for_piece[slot.piece]) * (graded.best != MISSING)
+                belief
+                * _as_sampled(evidence.pairs.weight_by_group[slot.evidence_group])
+                * (graded.best != MISSING)
             )
             own = before * likelihood / (before * likelihood + 1 - before)
-            prior = slot.facet.shared_with["housemate"] * _PRIOR_STRANGER_PAIRS
-            shares[slot.piece] = round(float((own @ seen + prior) / (seen.sum() + _PRIOR_STRANGER_PAIRS)), 5)
+            prior = slot.comparison.shared_with["housemate"] * _PRIOR_STRANGER_PAIRS
+            shares[slot.evidence_group] = round(
+                float((own @ seen + prior) / (seen.sum() + _PRIOR_STRANGER_PAIRS)), 5
+            )
     return shares
 
 
-def _rivals(evidence: Evidence, partners: dict[str, float], learned: dict[str, float]) -> dict[str, Rival]:
+def _rivals(evidence: Evidence, partners: dict[str, float], learned: dict[str, float]) -> dict[str, Relative]:
     rivals, housemates = {}, partners["housemate"]
-    for name in RIVALS:
-        slots = [slot for slot in evidence.layout.slots if name in slot.facet.shared_with]
-        shares = {slot.piece: slot.facet.shared_with[name] for slot in slots}
+    for name in RELATIVES:
+        slots = [slot for slot in evidence.layout.fields if name in slot.comparison.shared_with]
+        shares = {slot.evidence_group: slot.comparison.shared_with[name] for slot in slots}
         if name == "housemate":
-            rivals[name] = Rival(odds=_odds(evidence, housemates), shares=shares | learned)
+            rivals[name] = Relative(odds=_odds(evidence, housemates), shares=shares | learned)
         else:
             share = float(np.clip(partners[name] / housemates, *_RARE_RIVAL_SHARES))
-            rivals[name] = Rival(odds=_odds(evidence, housemates * share), shares=shares)
+            rivals[name] = Relative(odds=_odds(evidence, housemates * share), shares=shares)
     return rivals

@@ -44,16 +44,16 @@ def choose_keys(
     candidates = _candidates(parts)
     if not candidates:
         return []
-    agreement = _imagined_agreement(hashes, [layout.slots[part.slot].piece for part in parts], true)
+    agreement = _imagined_agreement(hashes, [layout.fields[part.slot].evidence_group for part in parts], true)
     covers = np.array([np.bitwise_and.reduce(agreement[list(key)]) for key in candidates])
     costs = _Costs([part[: sample.singles] for part in hashes], sample, true, candidates, count_ones(covers))
     chosen: list[int] = []
     spent, gains = 0.0, count_ones(covers)
     # An SSN or a phone number is a key whatever the sample shows: its column may fill up later.
     certain = [
-        candidates.index((spellings.index(slot.facet.key_parts[0].format(slot.name)),))
-        for slot in layout.slots[:_MAX_PARTS]
-        if slot.facet.distinctive and not slot.facet.prose
+        candidates.index((spellings.index(slot.comparison.key_parts[0].format(slot.name)),))
+        for slot in layout.fields[:_MAX_PARTS]
+        if slot.comparison.distinctive and not slot.comparison.is_text
     ]
     while len(chosen) < _MAX_KEYS:
         found = gains * costs.usable / _IMAGINED_PAIRS * true.in_store
@@ -71,14 +71,16 @@ def choose_keys(
             covers &= ~covers[best]
             covers = np.ascontiguousarray(covers[:, covers.any(axis=0)])
             gains = count_ones(covers)
-    whole = [set(candidates[key]) for key in chosen if costs.usable[key] > 0.99]
-    needed = [candidates[key] for key in chosen if not any(wider < set(candidates[key]) for wider in whole)]
+    complete = [set(candidates[key]) for key in chosen if costs.usable[key] > 0.99]
+    needed = [
+        candidates[key] for key in chosen if not any(wider < set(candidates[key]) for wider in complete)
+    ]
     return [[spellings[at] for at in key] for key in needed]
 
 
 def choose_text_keys(records: Profiles, layout: Layout, sample: Sample, budget: float) -> list[list[str]]:
     """For a lone column: the widest keys of min-hashed runs whose comparisons fit the budget."""
-    name, singles = layout.slots[0].name, records.take(np.arange(sample.singles))
+    name, singles = layout.fields[0].name, records.take(np.arange(sample.singles))
 
     def grams(first: int, keys: int, parts: int) -> list[list[str]]:
         return [
@@ -99,10 +101,12 @@ def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
     """Every slot's first part comes before any slot's second, so that a very wide table loses no field."""
     filled = [
         slot
-        for slot, cells in zip(layout.slots, records.facets, strict=True)
-        if len(cells.codes) or slot.facet.distinctive
+        for slot, cells in zip(layout.fields, records.fields, strict=True)
+        if len(cells.codes) or slot.comparison.distinctive
     ]
-    ranked = [(at, part.format(slot.name)) for slot in filled for at, part in enumerate(slot.facet.key_parts)]
+    ranked = [
+        (at, part.format(slot.name)) for slot in filled for at, part in enumerate(slot.comparison.key_parts)
+    ]
     return [spelling for _, spelling in sorted(ranked, key=lambda part: part[0])][:_MAX_PARTS]
 
 
@@ -111,7 +115,7 @@ def _candidates(parts: list[Part]) -> list[tuple[int, ...]]:
     return [key for key in keys if len({parts[at].slot for at in key}) == len(key)]
 
 
-def _imagined_agreement(hashes: list[Ints], pieces: list[str], true: TruePairs) -> Ints:
+def _imagined_agreement(hashes: list[Ints], evidence_groups: list[str], true: TruePairs) -> Ints:
     """For each part, a bit for each imagined true pair that agrees on it.
 
     The sampled pairs are the easy ones. Drawing each piece of evidence from a different pair gives
@@ -119,9 +123,9 @@ def _imagined_agreement(hashes: list[Ints], pieces: list[str], true: TruePairs) 
     """
     random = np.random.default_rng(0)
     agrees, bits = np.zeros((len(hashes), _IMAGINED_PAIRS), bool), np.zeros(_IMAGINED_PAIRS)
-    for piece in dict.fromkeys([*pieces, *true.bits]):
-        pool = np.flatnonzero(true.unbiased.get(piece, np.zeros(0, bool)))
-        parts = [at for at, owner in enumerate(pieces) if owner == piece]
+    for evidence_group in dict.fromkeys([*evidence_groups, *true.bits]):
+        pool = np.flatnonzero(true.unbiased.get(evidence_group, np.zeros(0, bool)))
+        parts = [at for at, owner in enumerate(evidence_groups) if owner == evidence_group]
         imagined = random.random(_IMAGINED_PAIRS) < _PRIOR_PAIRS / (_PRIOR_PAIRS + len(pool))
         drawn = random.choice(pool, _IMAGINED_PAIRS) if len(pool) else None
         spoilt = random.random(_IMAGINED_PAIRS) < _SPOILT
@@ -131,7 +135,7 @@ def _imagined_agreement(hashes: list[Ints], pieces: list[str], true: TruePairs) 
                 left, right = hashes[at][true.left[drawn]], hashes[at][true.right[drawn]]
                 agrees[at] |= ~imagined & (left == right) & (left != 0)
             agrees[at] &= ~spoilt
-        bits += np.inf if drawn is None else true.bits[piece][drawn]
+        bits += np.inf if drawn is None else true.bits[evidence_group][drawn]
     return np.packbits(agrees & (bits >= true.needed_bits), axis=1).view(np.int64)
 
 

@@ -20,7 +20,7 @@ class TrainingPairs:
     right: Ints
     stands_for: Floats  # how many such pairs of the whole store
     # The same for each piece of evidence, but 0 for a pair that was found only because that piece agrees.
-    stands_for_piece: dict[str, Floats]
+    weight_by_group: dict[str, Floats]
 
     @classmethod
     def of(cls, records: Profiles, layout: Layout, sample: Sample) -> "TrainingPairs":
@@ -29,7 +29,7 @@ class TrainingPairs:
             len(keys), len(records)
         )
         drawn = np.array([draw(row) < share for row in hashes], bool).reshape(hashes.shape)
-        left, right = meeting_pairs(
+        left, right = pairs_sharing_a_key(
             [np.where(chosen, row, 0) for row, chosen in zip(hashes, drawn, strict=True)]
         )
         agree = (hashes[:, left] == hashes[:, right]) & (hashes[:, left] != 0)
@@ -37,23 +37,30 @@ class TrainingPairs:
 
         def stands_for(without: str | None) -> Floats:
             usable = [
-                at for at, key in enumerate(keys) if all(layout.slots[p.slot].piece != without for p in key)
+                at
+                for at, key in enumerate(keys)
+                if all(layout.fields[p.slot].evidence_group != without for p in key)
             ]
             chance = 1 - (1 - share) ** np.maximum(agree[usable].sum(axis=0), 1)
             return np.asarray(found[usable].any(axis=0) / chance)
 
         return cls(
-            left, right, stands_for(None), {slot.piece: stands_for(slot.piece) for slot in layout.slots}
+            left,
+            right,
+            stands_for(None),
+            {slot.evidence_group: stands_for(slot.evidence_group) for slot in layout.fields},
         )
 
     def thinned(self, most: int) -> "TrainingPairs":
         kept = np.sort(np.argsort(mix(self.left << 32 | self.right))[:most])
         scale = len(self.left) / max(len(kept), 1)
-        by_piece = {piece: counts[kept] * scale for piece, counts in self.stands_for_piece.items()}
+        by_piece = {
+            evidence_group: counts[kept] * scale for evidence_group, counts in self.weight_by_group.items()
+        }
         return TrainingPairs(self.left[kept], self.right[kept], self.stands_for[kept] * scale, by_piece)
 
 
-def meeting_pairs(keys: list[Ints]) -> tuple[Ints, Ints]:
+def pairs_sharing_a_key(keys: list[Ints]) -> tuple[Ints, Ints]:
     """Pairs of rows that share one of the keys."""
     lefts, rights = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for key in keys:

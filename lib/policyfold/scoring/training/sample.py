@@ -24,13 +24,17 @@ _MAX_TRAINING_KEYS = 10
 
 def training_keys(layout: Layout) -> list[Key]:
     """Each distinctive field alone, then pairs of the others."""
-    usable = [slot for slot in layout.slots if slot.facet.key_parts]
-    parts = {slot.name: Part.parse(slot.facet.key_parts[0].format(slot.name), layout) for slot in usable}
-    alone = [(parts[slot.name],) for slot in usable if slot.facet.distinctive]
-    others = [slot for slot in usable if not slot.facet.distinctive]
-    pairs = [pair for pair in combinations(others, 2) if pair[0].piece != pair[1].piece]
-    pairs.sort(key=lambda pair: pair[0].facet.grades[0].strangers * pair[1].facet.grades[0].strangers)
-    selective = [pair for pair in pairs if pair[0].facet.identifying and pair[1].facet.identifying] or pairs
+    usable = [slot for slot in layout.fields if slot.comparison.key_parts]
+    parts = {slot.name: Part.parse(slot.comparison.key_parts[0].format(slot.name), layout) for slot in usable}
+    alone = [(parts[slot.name],) for slot in usable if slot.comparison.distinctive]
+    others = [slot for slot in usable if not slot.comparison.distinctive]
+    pairs = [pair for pair in combinations(others, 2) if pair[0].evidence_group != pair[1].evidence_group]
+    pairs.sort(
+        key=lambda pair: pair[0].comparison.grades[0].strangers * pair[1].comparison.grades[0].strangers
+    )
+    selective = [
+        pair for pair in pairs if pair[0].comparison.identifying and pair[1].comparison.identifying
+    ] or pairs
     return [*alone[: _MAX_TRAINING_KEYS // 2], *((parts[a.name], parts[b.name]) for a, b in selective)][
         :_MAX_TRAINING_KEYS
     ]
@@ -52,18 +56,18 @@ def block_draws(records: Profiles, layout: Layout) -> Floats:
 
 
 @dataclass(frozen=True)
-class Shares:
+class SamplingRates:
     single: float
     blocks: float
 
     @classmethod
-    def of(cls, rows: int, layout: Layout) -> "Shares":
+    def of(cls, rows: int, layout: Layout) -> "SamplingRates":
         if rows <= SINGLE_RECORDS:
             return cls(1.0, 1.0)
         return cls(SINGLE_RECORDS / rows, BLOCKED_RECORDS / rows / max(len(training_keys(layout)), 1))
 
 
-def drawn(records: pa.Table, shares: Shares) -> pa.Table:
+def drawn(records: pa.Table, shares: SamplingRates) -> pa.Table:
     """The sampled among cleaned records, each once. Drawing again from what parts gave gives the whole's."""
     single, block = np.asarray(records["single_draw"]), np.asarray(records["block_draw"])
     rows = np.flatnonzero((single < shares.single) | (block < shares.blocks))
@@ -76,10 +80,10 @@ def drawn(records: pa.Table, shares: Shares) -> pa.Table:
 class Sample:
     cleaned: Strings  # distinct records in order of their single draw, so those drawn singly come first
     singles: int
-    shares: Shares
+    shares: SamplingRates
 
     @classmethod
-    def of(cls, cleaned: Strings, shares: Shares) -> "Sample":
+    def of(cls, cleaned: Strings, shares: SamplingRates) -> "Sample":
         distinct = cleaned.unique()
         draws = single_draws(distinct)
         return cls(distinct.take(np.argsort(draws)), int((draws < shares.single).sum()), shares)

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
-from policyfold.scoring.scorer import NEVER, Share, share_of
+from policyfold.scoring.scorer import NEVER, FieldScore, field_score
 from policyfold.steward.display import Section, score_text
 from policyfold.steward.masking import last_four, masked_record, packed
 
 
 @dataclass(frozen=True)
-class FieldEvidence:
+class FieldLine:
     field: str
     left: list[str]
     right: list[str]
@@ -24,7 +24,7 @@ class FieldEvidence:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoreBreakdown:
     """Weights, `total` and `needed` are in `unit`; `score` and `threshold` say the same from 0 to 1.
 
     `total` is None when the two have too little in common to be judged.
@@ -32,7 +32,7 @@ class Comparison:
 
     left: str
     right: str
-    fields: list[FieldEvidence]
+    fields: list[FieldLine]
     unit: str
     total: float | None
     needed: float
@@ -63,34 +63,34 @@ def stored(model: Model, score: float) -> float:
     return round(float(model.scorer.stored(np.array([score]))[0]), 6)
 
 
-def compare(model: Model, left: pd.DataFrame, right: pd.DataFrame, names: Sequence[str]) -> Comparison:
+def compare(model: Model, left: pd.DataFrame, right: pd.DataFrame, names: Sequence[str]) -> ScoreBreakdown:
     """Each side has its records' `typed` and `cleaned`."""
     both = pd.concat([left, right])
     rows, side = np.arange(len(both)), np.repeat([0, 1], [len(left), len(right)])
-    account = model.scorer.account(model.records(pa.array(both["cleaned"])).merge(rows, side, 2), 0, 1)
+    breakdown = model.scorer.breakdown(model.records(pa.array(both["cleaned"])).merge(rows, side, 2), 0, 1)
     # Masked before cleaning, which would cut an SSN typed as a postcode down to its first five digits.
     masked = pa.array([packed(masked_record(typed, model.columns)) for typed in both["typed"]])
     shown = Profiles.parse(model.layout.clean(masked)).merge(rows, side, 2)
-    return Comparison(
+    return ScoreBreakdown(
         left=names[0],
         right=names[1],
-        fields=[_field(model, share, shown) for share in account.shares],
+        fields=[_field(model, share, shown) for share in breakdown.shares],
         unit="bits" if model.weights else "similarity",
-        total=None if account.score == NEVER else account.score,
+        total=None if breakdown.score == NEVER else breakdown.score,
         needed=model.scorer.threshold,
-        score=stored(model, account.score),
+        score=stored(model, breakdown.score),
         threshold=stored(model, model.scorer.threshold),
-        rival=account.rival,
+        rival=breakdown.rival,
     )
 
 
-def _field(model: Model, share: Share, shown: Profiles) -> FieldEvidence:
-    slot, safe = model.layout.slots[share.slot], share_of(shown, share.slot, (0, 1), share.grade, 0)
+def _field(model: Model, share: FieldScore, shown: Profiles) -> FieldLine:
+    slot, safe = model.layout.fields[share.slot], field_score(shown, share.slot, (0, 1), share.grade, 0)
 
     def values(compared: list[str], masked: list[str]) -> list[str]:
-        if slot.facet.name == "ssn":
+        if slot.comparison.name == "ssn":
             return sorted(map(last_four, compared))
         return sorted(masked) if compared else []
 
     left, right = values(share.left, safe.left), values(share.right, safe.right)
-    return FieldEvidence(slot.name, left, right, share.grade, share.weight)
+    return FieldLine(slot.name, left, right, share.grade, share.weight)

@@ -8,7 +8,7 @@ from policyfold.clustering.decisions import Decision
 from policyfold.config.errors import RefusedError, mask_ssns
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
-from policyfold.steward.explain.breakdown import Comparison
+from policyfold.steward.explain.breakdown import ScoreBreakdown
 from policyfold.steward.explain.reasons import Case, Reason, described
 from policyfold.steward.masking import masked_record
 from policyfold.steward.snapshot import MOST_MEMBERS, Snapshot, among, fetch, last_snapshot
@@ -51,13 +51,13 @@ class Explanation(Shown):
     reason: str
     notes: list[str]
     groups: list[Group]
-    comparisons: list[Comparison]
+    comparisons: list[ScoreBreakdown]
 
     def sections(self) -> list[Section]:
         state = {None: "is in group", True: "are together, in group", False: "are apart, in groups"}
         groups = " and ".join(str(group.group_id) for group in self.groups)
         title = f"{' and '.join(self.record_ids)} {state[self.together]} {groups}."
-        parts: list[Comparison | Group] = [*self.comparisons, *self.groups]
+        parts: list[ScoreBreakdown | Group] = [*self.comparisons, *self.groups]
         return [Section([title, self.reason, *self.notes]), *(part.section() for part in parts)]
 
 
@@ -76,7 +76,7 @@ def explain(output: Address, record_id: str, other_record_id: str | None = None)
         case = Case(model.result(), members, binding)
         if index:
             met = _have_met(case, ids, index.result())
-            reason = case.for_apart(ids[0], ids[1], met=met, same_neighbourhood=len(places) == 1)
+            reason = case.for_apart(ids[0], ids[1], met=met, same_component=len(places) == 1)
         else:
             reason = case.for_together(*ids) if len(ids) == 2 else case.for_one(*ids)
         return _explanation(case, ids, reason, _notes(members, decided.result(), applied.result()))

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from policyfold.clustering.constraints import Overrides
 from policyfold.clustering.decisions import Decision
-from policyfold.clustering.one_table import group_table
+from policyfold.clustering.one_table import cluster_table
 from policyfold.scoring.model import Model
-from policyfold.steward.explain.breakdown import Comparison, compare
+from policyfold.steward.explain.breakdown import ScoreBreakdown, compare
 
 _RELATIVES = {
     "housemate": "two people of one household",
@@ -22,7 +22,7 @@ _RELATIVES = {
 class Reason:
     decided_by: str
     sentence: str
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[ScoreBreakdown] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Case:
             "group", "The two alone fall short, but the rest of the group holds each.", [pair, *held]
         )
 
-    def for_apart(self, one: str, other: str, *, met: bool, same_neighbourhood: bool) -> Reason:
+    def for_apart(self, one: str, other: str, *, met: bool, same_component: bool) -> Reason:
         comparisons = [self._between(one, other)]
         if len(self.members) > 2:
             left, right = self.group_of(one), self.group_of(other)
@@ -68,14 +68,14 @@ class Case:
         if bound := self._binding("different"):
             return Reason("override", f"An override decided it: {described(bound[0])}.", comparisons)
         judged = comparisons[0]
-        decided_by, sentence = _unjoined(met, same_neighbourhood) if judged.passes else _short(judged)
+        decided_by, sentence = _unjoined(met, same_component) if judged.passes else _short(judged)
         also = "" if met or judged.passes else " They never met in a block, either."
         return Reason(decided_by, sentence + also, comparisons)
 
-    def _between(self, one: str, other: str) -> Comparison:
+    def _between(self, one: str, other: str) -> ScoreBreakdown:
         return compare(self.model, self.members.loc[[one]], self.members.loc[[other]], [one, other])
 
-    def _against_the_rest(self, record_id: str) -> Comparison:
+    def _against_the_rest(self, record_id: str) -> ScoreBreakdown:
         rest, names = self.group_of(record_id).drop(record_id), [record_id, "the rest of its group"]
         return compare(self.model, self.members.loc[[record_id]], rest, names)
 
@@ -85,7 +85,7 @@ class Case:
     def _together_unaided(self, one: str, other: str) -> bool:
         """Whether the group's records, grouped again with no override, would put the two together."""
         columns = {name: self.members[name].tolist() for name in ("record_id", "typed", "cleaned")}
-        grouped = group_table(pa.table(columns), self.model, Overrides())
+        grouped = cluster_table(pa.table(columns), self.model, Overrides())
         label = dict(zip(grouped["record_id"].to_pylist(), grouped["first_id"].to_pylist(), strict=True))
         return bool(label[one] == label[other])
 
@@ -94,7 +94,7 @@ def described(decision: Decision) -> str:
     return f"{' and '.join(decision.pair)} are {'the same' if decision.decision == 'same' else 'different'}"
 
 
-def _short(judged: Comparison) -> tuple[str, str]:
+def _short(judged: ScoreBreakdown) -> tuple[str, str]:
     if judged.total is None:
         return "too little in common", "They have too few fields in common to be judged."
     if judged.rival:
@@ -103,10 +103,10 @@ def _short(judged: Comparison) -> tuple[str, str]:
     return "score", "Their score is below the threshold."
 
 
-def _unjoined(met: bool, same_neighbourhood: bool) -> tuple[str, str]:
+def _unjoined(met: bool, same_component: bool) -> tuple[str, str]:
     if not met:
         return "never met", "Their score would do, but they never met in a block."
-    if same_neighbourhood:
+    if same_component:
         return "fits two clients", "Their score would do, but one of them fits another client about as well."
     return "not linked", (
         "Their score would do and they share a key, but they were not judged together: the block or the "

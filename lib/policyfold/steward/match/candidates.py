@@ -10,10 +10,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from policyfold.arrays import Strings, whole
+from policyfold.arrays import Strings, as_array
 from policyfold.blocking.keys import key_lists
-from policyfold.clustering.edges import link_packed
-from policyfold.spark.arrow import DOUBLE, LONG, TEXT, map_tables, schema, together
+from policyfold.clustering.edges import score_packed
+from policyfold.spark.arrow import DOUBLE, LONG, TEXT, map_tables, partition_by, schema
 from policyfold.spark.session import parallelism
 from policyfold.spark.workspace import Workspace
 from policyfold.stages.key_index import index_hits, index_links
@@ -41,7 +41,7 @@ def judge_many(snapshot: Snapshot, records: DataFrame, count: int) -> DataFrame:
     work = Workspace(spark, lambda rows, _: rows, parallelism(spark), count)
 
     def clean(table: pa.Table) -> pa.Table:
-        return table.append_column("cleaned", model.layout.clean(whole(table["typed"])))
+        return table.append_column("cleaned", model.layout.clean(as_array(table["typed"])))
 
     cleaned = map_tables(records.select("record_id", "typed"), clean, schema(record_id=TEXT, cleaned=TEXT))
     links = index_links(work, cleaned, state, model).select("record_id", "leader_id")
@@ -51,7 +51,7 @@ def judge_many(snapshot: Snapshot, records: DataFrame, count: int) -> DataFrame:
     evidence = evidence.join(state.select(F.col("record_id").alias("member"), "cleaned"), "member", "inner")
     rows = cleaned.toDF("record_id", "asked").join(evidence.drop("member"), "record_id", "left")
     step = partial(judge, model=model)
-    return map_tables(together(rows, "record_id", work.tasks), step, RESULT, key="record_id")
+    return map_tables(partition_by(rows, "record_id", work.tasks), step, RESULT, key="record_id")
 
 
 def judge_few(snapshot: Snapshot, records: pd.DataFrame) -> list[dict[str, object]]:
@@ -75,7 +75,7 @@ def _links(snapshot: Snapshot, ids: Strings, asked: Strings) -> pd.DataFrame:
     pairs = pairs.drop_duplicates(["record_id", "leader_id"])
     if pairs.empty:
         return pairs
-    return pairs[link_packed(pa.array(pairs["profile"]), pa.array(pairs["right_profile"]), model)[0]]
+    return pairs[score_packed(pa.array(pairs["profile"]), pa.array(pairs["right_profile"]), model)[0]]
 
 
 def _members_of_linked(snapshot: Snapshot, links: pd.DataFrame) -> pa.Table:

@@ -16,7 +16,7 @@ from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
 from policyfold.steward.match.candidates import RESULT, judge_few, judge_many
 from policyfold.steward.match.destination import check_destination, write_verdicts
-from policyfold.steward.match.query import read_asked
+from policyfold.steward.match.query import read_query
 from policyfold.steward.match.verdicts import CANDIDATES, VERDICTS
 from policyfold.steward.snapshot import last_snapshot
 from policyfold.tables.output import Address
@@ -55,7 +55,7 @@ def match(source: Input, against: Address, output: Address | None = None, config
         for table in ("state_records", "membership"):
             pool.submit(snapshot.read, table)
         settings = stored.model_copy(update={"id": None}) if config is None else load_settings(config)
-        asked = read_asked(snapshot, source, settings)
+        asked = read_query(snapshot, source, settings)
         few = asked.few(FEW)
         model.result()
         if few is None:

@@ -19,7 +19,7 @@ from policyfold.steward.snapshot import Snapshot, fetch
 
 
 @dataclass(frozen=True)
-class Asked:
+class Query:
     """`rows` has `record_id`, `fault`, and `typed` in the order of the stored fields."""
 
     source: Source
@@ -40,7 +40,7 @@ class Asked:
         return count
 
 
-def read_asked(snapshot: Snapshot, records: Input, settings: Settings) -> Asked:
+def read_query(snapshot: Snapshot, records: Input, settings: Settings) -> Query:
     stored, table = snapshot.run.configured.columns, read_table(snapshot.out.spark, records, settings)
     found = _column_of_each_field(stored, table.header)
     if not found:
@@ -58,7 +58,7 @@ def read_asked(snapshot: Snapshot, records: Input, settings: Settings) -> Asked:
         "Ignored": columns.ignored,
     }
     notes = [f"{what}: {', '.join(names)}." for what, names in unused.items() if names]
-    return Asked(source, source.rows.select("record_id", "fault", typed.alias("typed")), notes)
+    return Query(source, source.rows.select("record_id", "fault", typed.alias("typed")), notes)
 
 
 def _column_of_each_field(stored: Columns, header: list[str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from policyfold.arrays import Floats, Ints, first_of_each, integers, rank_within, renumber, whole
+from policyfold.arrays import Floats, Ints, as_array, first_of_each, integers, rank_within, renumber
 from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.scoring.model import Model
 from policyfold.steward.masking import last_four
@@ -20,7 +20,7 @@ def judge(table: pa.Table, model: Model) -> pa.Table:
     The rows have the new `record_id` and its `asked` values, and the member's `group_id` and `cleaned`
     values, which are null for a record with no candidate. All of a record's rows must be there.
     """
-    record = renumber(whole(table["record_id"]))
+    record = renumber(as_array(table["record_id"]))
     first = first_of_each(record)
     owner, group, scores = _scored_candidates(table, record, model)
     rank = rank_within(owner, -scores, group)
@@ -43,14 +43,14 @@ def judge(table: pa.Table, model: Model) -> pa.Table:
 
 def _scored_candidates(table: pa.Table, record: Ints, model: Model) -> tuple[Ints, Ints, Floats]:
     """For each candidate: its record's number, its group id, and their score."""
-    has_member = pc.is_valid(whole(table["cleaned"]))
+    has_member = pc.is_valid(as_array(table["cleaned"]))
     members, record = table.filter(has_member), record[np.asarray(has_member)]
     if not len(members):
         return record, record, np.zeros(0)
     group = integers(members["group_id"])
     candidate = renumber(record << 32 | renumber(group))
     first = first_of_each(candidate)
-    both = pa.concat_arrays([whole(members["asked"]).take(first), whole(members["cleaned"])])
+    both = pa.concat_arrays([as_array(members["asked"]).take(first), as_array(members["cleaned"])])
     records, places = model.records(both), np.arange(len(first))
     groups = records.merge(len(first) + np.arange(len(members)), candidate, len(first))
     return record[first], group[first], model.scorer.score(records, places, groups, places)
@@ -58,10 +58,10 @@ def _scored_candidates(table: pa.Table, record: Ints, model: Model) -> tuple[Int
 
 def _safe_ids(records: pa.Table, model: Model) -> pa.Array:
     """Ids are for joining back, so nine digits are masked only if they are known to be an SSN."""
-    ids, slot = whole(records["record_id"]), model.layout.find("ssn")
+    ids, slot = as_array(records["record_id"]), model.layout.find("ssn")
     is_ssn = pc.match_substring_regex(ids, _WRITTEN_AS_SSN)
     if slot is not None:
-        own = pc.list_element(pc.split_pattern(whole(records["asked"]), FIELD_SEPARATOR), slot)
+        own = pc.list_element(pc.split_pattern(as_array(records["asked"]), FIELD_SEPARATOR), slot)
         is_own = pc.and_(pc.equal(pc.utf8_ltrim(ids, "0"), own), pc.greater(pc.utf8_length(own), 4))
         is_ssn = pc.or_(is_ssn, is_own)
     hidden = pa.array([last_four(one) for one in ids.filter(is_ssn).to_pylist()], pa.string())

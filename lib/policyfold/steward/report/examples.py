@@ -19,29 +19,29 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class Example:
     title: str
     lines: list[Line]
 
 
-def largest_groups(figures: Figures) -> list[Exhibit]:
-    exhibits = []
+def largest_groups(figures: Figures) -> list[Example]:
+    examples = []
     for group_id in figures.largest:
         members = _members(figures, group_id)
         size = members[0]["size"]
         title = f"Group {group_id}: {size:,} records" + f", {len(members)} shown" * (len(members) < size)
-        exhibits.append(Exhibit(title, _lines(members, figures.model.columns)))
-    return exhibits
+        examples.append(Example(title, _lines(members, figures.model.columns)))
+    return examples
 
 
-def doubtful_groups(figures: Figures) -> list[Exhibit]:
-    exhibits = []
+def doubtful_groups(figures: Figures) -> list[Example]:
+    examples = []
     for case in figures.cases.to_dict("records"):
         named = case["other_record_id"], case["record_id"]
         members = _members(figures, *dict.fromkeys((case["other_group_id"], case["group_id"])))
         title = f"{' and '.join(named)}: {case['reason']}, score {score_text(case['score'])}"
-        exhibits.append(Exhibit(title, _lines(members, figures.model.columns, named)))
-    return exhibits
+        examples.append(Example(title, _lines(members, figures.model.columns, named)))
+    return examples
 
 
 def _members(figures: Figures, *groups: int) -> list[dict[Any, Any]]:
