@@ -1,4 +1,4 @@
-"""Accuracy on labelled sets: python jobs/accuracy.py FOLDER
+"""Accuracy on labelled sets: python jobs/benchmarks/accuracy.py FOLDER
 
 FOLDER holds a sub-folder for each set, with `policies` (or `customers`) and `truth` files as CSV or Parquet.
 A set is run with the configuration `FOLDER/<set>.toml` if there is one, and with none otherwise.

@@ -11,7 +11,9 @@ from policyfold.synthetic.clerk import mistype_field
 from policyfold.synthetic.draws import Numbers, among, seeded, to_records, to_table
 from policyfold.synthetic.region import region
 from policyfold.synthetic.ssns import SsnRegistry
-from policyfold.synthetic.store import FIELDS, POLICIES, TRUTH, labels, record_chunks, require_aligned
+from policyfold.synthetic.store import FIELDS, POLICIES, TRUTH, labels, record_chunks
+
+EDIT_IS_A_TYPO = 0.5  # any other edit is a move
 
 
 def next_night(policies: pa.Table, truth: pa.Table, share: float, seed: int) -> tuple[pa.Table, pa.Table]:
@@ -37,12 +39,19 @@ def next_night(policies: pa.Table, truth: pa.Table, share: float, seed: int) -> 
     return tomorrow.select(POLICIES.names), tomorrow.select(TRUTH.names)
 
 
+def require_aligned(policies: pa.Table, truth: pa.Table) -> None:
+    if policies.column_names != POLICIES.names or truth.column_names != TRUTH.names:
+        raise RefusedError("The policies and the truth must have the columns that the generator writes.")
+    if not policies["policy_id"].equals(truth["policy_id"]):
+        raise RefusedError("The policies and the truth must list the same ids in the same order.")
+
+
 def _altered(rng: Generator, before: pa.Table) -> pa.Table:
-    """Each record with a slip in one field, or at a new address."""
+    """Each record with a typo in one field, or at a new address."""
     records, originals = to_records(before), to_records(before)
     retyped = np.array(list(rates.TYPOS))[rng.integers(len(rates.TYPOS), size=len(before))]
     for name in rates.TYPOS:
-        rows = among(rng, (retyped == name) & (records[name] != ""), rates.EDIT_IS_A_TYPO)
+        rows = among(rng, (retyped == name) & (records[name] != ""), EDIT_IS_A_TYPO)
         records[name][rows] = mistype_field(rng, name, records[name][rows])
     movers = np.flatnonzero(np.all([records[name] == originals[name] for name in FIELDS], axis=0))
     for name, values in region().addresses(rng, region().places(rng, len(movers))).items():

@@ -1,6 +1,6 @@
 """Check that incremental nights agree with `--full`, and that untouched clients keep their ids.
 
-python jobs/nights.py [--rows 100000] [--nights 10] [--share 0.01] [--seed 1]
+python jobs/benchmarks/nights.py [--rows 100000] [--nights 10] [--share 0.01] [--seed 1]
 """
 
 import argparse

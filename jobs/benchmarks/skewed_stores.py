@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from policyfold.synthetic import rates
+from night_changes import require_aligned
 from policyfold.synthetic.draws import Numbers, seeded
-from policyfold.synthetic.store import require_aligned
 
+SHARE_ONE_ADDRESS, SHARE_ONE_SSN, IDENTICAL, MOST_IDENTICAL = 0.30, 0.10, 0.05, 50_000
 SHARED_ADDRESS = {"street": "1200 Commerce Parkway", "city": "Columbus", "state": "OH", "zip": "43215"}
 SHARED_SSN = "287-46-5091"
 IDENTICAL_CLIENT = "C-identical"
@@ -36,12 +36,10 @@ def skew(policies: pa.Table, truth: pa.Table, seed: int) -> tuple[pa.Table, pa.T
     """
     require_aligned(policies, truth)
     rng, rows = seeded(seed, "skew"), len(policies)
-    identical, others = np.split(
-        rng.permutation(rows), [min(round(rows * rates.IDENTICAL), rates.MOST_IDENTICAL)]
-    )
+    identical, others = np.split(rng.permutation(rows), [min(round(rows * IDENTICAL), MOST_IDENTICAL)])
     for share, values in (
-        (rates.SHARE_ONE_ADDRESS, SHARED_ADDRESS),
-        (rates.SHARE_ONE_SSN, {"ssn": SHARED_SSN}),
+        (SHARE_ONE_ADDRESS, SHARED_ADDRESS),
+        (SHARE_ONE_SSN, {"ssn": SHARED_SSN}),
     ):
         policies = _overwrite(policies, rng.choice(others, round(rows * share), replace=False), values)
     return _overwrite(policies, identical, IDENTICAL_RECORD), _overwrite(

@@ -1,6 +1,6 @@
 """Time the steward's commands on a finished run, in a session that has already started.
 
-python jobs/steward_timing.py OUT [--truth FILE] [--input INPUT]
+python jobs/benchmarks/steward_timing.py OUT [--truth FILE] [--input INPUT]
 """
 
 import argparse
@@ -27,10 +27,10 @@ def commands(out: str, folder: Path) -> dict[str, Callable[[], object]]:
         if in_company is None or doubtful is None:
             raise SystemExit(f"{out} needs a group of two and a doubtful pair of groups.")
         state = snapshot.read("state_records")
-        typed = state.where(state["record_id"] == in_company.record_id).collect()[0].typed
+        raw = state.where(state["record_id"] == in_company.record_id).collect()[0].raw
         fields = list(snapshot.run.configured.columns.fields)
     with (folder / "one.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([fields, typed.split(FIELD_SEPARATOR)[: len(fields)]])
+        csv.writer(file).writerows([fields, raw.split(FIELD_SEPARATOR)[: len(fields)]])
     return {
         "explain, one record": partial(policyfold.explain, out, in_company.record_id),
         "explain, two apart": partial(policyfold.explain, out, doubtful.record_id, doubtful.other_record_id),

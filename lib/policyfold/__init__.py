@@ -1,4 +1,4 @@
-"""Find the clients in a very large policy store."""
+"""Entity resolution on Spark: finds the clients in a very large policy store. `pipeline` shows the steps."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

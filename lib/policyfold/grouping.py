@@ -1,4 +1,4 @@
-"""Grouping a DataFrame, with nothing published and nothing remembered."""
+"""`policyfold.group`: the steps of a first run on a DataFrame, with nothing published or remembered."""
 
 import shutil
 import tempfile
@@ -11,23 +11,25 @@ from pyspark.sql import DataFrame, SparkSession
 
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Config, load_settings
+from policyfold.pipeline import cluster
 from policyfold.sources.reader import read_source
 from policyfold.spark.session import is_local
+from policyfold.stages.clean import clean_source
 from policyfold.stages.job import Clock, Job
+from policyfold.stages.learn import learn
 from policyfold.tables.location import Location
 from policyfold.tables.output import Address, open_location
 from policyfold.tables.run import Configuration
 from policyfold.tables.scratch import Scratch
-from policyfold.updates.affected import fresh_scope
-from policyfold.updates.grouped import group_records
+from policyfold.updates.affected import AffectedRecords
 from policyfold.updates.ids import assign_ids
-from policyfold.updates.input import take_in
-from policyfold.updates.plan import GROUP_COLUMNS, membership_rows
+from policyfold.updates.plan import GROUPS, membership_rows
+from policyfold.updates.run_input import start_afresh
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """The two tables, which hold no personal data and can be read until `close()`."""
+    """The rows of `membership` and `groups`. They hold no personal data, and can be read until `close()`."""
 
     membership: DataFrame
     groups: DataFrame
@@ -41,23 +43,35 @@ class Grouping:
 
 
 def group(df: DataFrame, config: Config = None, scratch: Address | None = None) -> Grouping:
-    """Group the records of `df` by client. `scratch` is a location like OUT, needed unless Spark is local."""
+    """Group the records of a DataFrame by client, without publishing any table.
+
+    Args:
+        df: The records, with an id column.
+        config: The path of a TOML file, or a dict of the same shape. Columns are inferred without one.
+        scratch: A location like OUT for temporary files. It is needed unless Spark is local.
+
+    Returns:
+        The two resulting DataFrames. Use it in a `with` block, or call `close()`, to remove their files.
+
+    Raises:
+        RefusedError: The records, the configuration or `scratch` cannot be used.
+    """
     settings = load_settings(config)
     if not hasattr(df, "sparkSession"):
         raise RefusedError(f"`group` takes a Spark DataFrame, not a {type(df).__name__}. Files go to `run`.")
     source = read_source(df.sparkSession, df, settings)
     with ExitStack() as until_closed:
         location = _scratch_location(df.sparkSession, scratch, until_closed)
-        personal, results = Scratch.new(location, "group"), Scratch.new(location, "group")
-        until_closed.callback(results.drop)
+        personal, result_scratch = Scratch.new(location, "group"), Scratch.new(location, "group")
+        until_closed.callback(result_scratch.drop)
         try:
             job = Job(personal, Configuration(settings=settings, columns=source.columns), Clock())
-            run_input = take_in(job, source, allow_shrink=False)
-            affected = fresh_scope(job, run_input)
-            grouped = group_records(job, affected)
-            named = assign_ids(job, run_input, affected, grouped)
-            membership = results.checkpoint(membership_rows(job, grouped, named), "membership")
-            groups = results.checkpoint(named.rows.select(*GROUP_COLUMNS), "groups")
+            cleaned, counts = clean_source(job, source)
+            affected = AffectedRecords(cleaned, learn(job, cleaned, counts.records), frozenset())
+            grouped = cluster(job, affected)
+            ids = assign_ids(job, start_afresh(job, cleaned, counts), affected, grouped)
+            membership = result_scratch.checkpoint(membership_rows(job, grouped, ids), "membership")
+            groups = result_scratch.checkpoint(ids.rows.select(*GROUPS), "groups")
         finally:
             personal.drop()
         return Grouping(membership, groups, until_closed.pop_all().close)

@@ -1,18 +1,29 @@
-"""The job: its stages, in order."""
+"""The entity resolution job, step by step. docs/method.md describes each step.
+
+read → clean → learn → block pass → global pass → refine → assign ids → publish
+"""
 
 from policyfold.config.settings import Config, load_settings
 from policyfold.sources.reader import Input, read_source
+from policyfold.stages.block_pass import block_pass
+from policyfold.stages.clean import clean, clean_rows, clean_source
+from policyfold.stages.connected_components import connected_components
+from policyfold.stages.global_pass import global_pass
 from policyfold.stages.job import Clock, Job, OnStage
+from policyfold.stages.learn import learn
+from policyfold.stages.refine import cluster_in_one_task, refine
+from policyfold.stages.saved_groups import Groups, save_groups
 from policyfold.tables.output import Address, open_output
-from policyfold.tables.publish import attempt
+from policyfold.tables.publish import start_run
 from policyfold.tables.run import Configuration, Run
-from policyfold.updates.affected import choose_scope
+from policyfold.tables.state import read_records
+from policyfold.updates.affected import AffectedRecords, find_affected
 from policyfold.updates.changes import in_stored_order
-from policyfold.updates.grouped import group_records
+from policyfold.updates.guards import check_guards
 from policyfold.updates.ids import assign_ids
-from policyfold.updates.input import take_in
-from policyfold.updates.plan import Planner
-from policyfold.updates.summary import planned_run, quiet_run
+from policyfold.updates.plan import stage_tables
+from policyfold.updates.run_input import RunInput, find_changes, is_model_stale, start_afresh
+from policyfold.updates.summary import planned_run, unchanged_run
 
 
 def run(
@@ -26,34 +37,81 @@ def run(
     allow_shrink: bool = False,
     on_stage: OnStage | None = None,
 ) -> Run:
-    """Group the records of `source` by client, publish the tables under `output`, and describe the run.
+    """Group records by client, and publish the groups as Delta tables.
 
-    On an `output` that holds an earlier run, groups keep their ids and only what has changed is grouped
-    again: `full` groups everything again, and `relearn` learns a new model first. With `changes`, the
-    source holds upserts and deletions instead of a snapshot. `allow_shrink` accepts an input that has
-    lost many records or values. Raises RefusedError, having changed nothing, for what it cannot accept.
+    If `output` holds an earlier run, groups keep their ids and only what changed is grouped again.
+
+    Args:
+        source: A path or URI, `table:catalog.schema.name`, or a Spark DataFrame.
+        output: A folder or URI, or `table:catalog.schema`.
+        config: The path of a TOML file, or a dict of the same shape. Columns are inferred without one.
+        full: Group every record again, under the stored model.
+        relearn: Learn a new model, and then group every record again.
+        changes: `source` holds upserts and deletions, and not the whole store.
+        allow_shrink: Accept an input that has lost many records or values.
+        on_stage: Called with the name of each stage as it starts.
+
+    Returns:
+        The run's row in the table `runs`, which prints as a summary.
+
+    Raises:
+        RefusedError: The input, the configuration or the output cannot be used. Nothing was changed.
     """
     settings, clock = load_settings(config), Clock(on_stage)
     clock.start("start")
-    with open_output(output, source) as out, attempt(out) as this:
+    with open_output(output, source) as out, start_run(out) as publisher:
         clock.start("read")
-        records = read_source(out.spark, source, settings, changes=changes)
-        if this.base:
-            records = in_stored_order(records, this.base.configured.columns)
-        job = Job(this.scratch, Configuration(settings=settings, columns=records.columns), clock, this.base)
-        run_input = take_in(job, records, allow_shrink=allow_shrink)
+        raw = in_stored_order(read_source(out.spark, source, settings, changes=changes), publisher.last_run)
+        job = Job(
+            publisher.scratch,
+            Configuration(settings=settings, columns=raw.columns),
+            clock,
+            publisher.last_run,
+        )
 
-        affected = choose_scope(job, run_input, full=full, relearn=relearn)
+        if job.follows_last_run or changes:
+            tonight = find_changes(job, raw)
+            check_guards(job, tonight.changes, allow_shrink=allow_shrink, is_change_feed=changes)
+            affected = _records_to_regroup(job, tonight, full=full, relearn=relearn)
+        else:
+            cleaned, counts = clean_source(job, raw)
+            tonight = start_afresh(job, cleaned, counts)
+            check_guards(job, tonight.changes, allow_shrink=allow_shrink, is_change_feed=False)
+            affected = AffectedRecords(cleaned, learn(job, cleaned, counts.records), tonight.overrides)
         if affected is None:
-            clock.start("publish")
-            return this.publish(quiet_run(job, run_input))
-        grouped = group_records(job, affected)
+            return publisher.publish(unchanged_run(job, tonight))
 
-        clock.start("assign ids")
-        named = assign_ids(job, run_input, affected, grouped)
+        groups = cluster(job, affected)
+        ids = assign_ids(job, tonight, affected, groups)
+        plan = stage_tables(job, tonight, affected, groups, ids)
+        return publisher.publish(planned_run(job, tonight, affected, groups, ids, plan))
 
-        clock.start("stage tables")
-        plan = Planner(job, run_input, affected, grouped, named).plan()
 
-        clock.start("publish")
-        return this.publish(planned_run(job, run_input, affected, grouped, named, plan))
+def cluster(job: Job, affected: AffectedRecords) -> Groups:
+    """Group cleaned records by client. A few take the same steps in one task, with no shuffle."""
+    cleaned, model, overrides = affected.cleaned, affected.model, affected.overrides
+    work = job.workspace(cleaned.totals.weighted_rows)
+    if work.fits_one_task:
+        job.clock.start("group")
+        return save_groups(job, cluster_in_one_task(cleaned, model, overrides), cleaned.totals)
+    job.clock.start("block pass")
+    leader_groups = block_pass(work, cleaned, model, overrides)
+    job.clock.start("global pass")
+    components = connected_components(work, global_pass(work, leader_groups, model, overrides))
+    job.clock.start("settle")  # The name under which `runs.timings` publishes refinement.
+    return save_groups(job, refine(work, leader_groups, components, model, overrides), cleaned.totals)
+
+
+def _records_to_regroup(job: Job, tonight: RunInput, *, full: bool, relearn: bool) -> AffectedRecords | None:
+    """Clean and learn as much as a later run needs. Return None if it has nothing to do."""
+    changes, model = tonight.changes, tonight.stored_model
+    assert model
+    assert job.last_run
+    relearn = is_model_stale(job, model, changes.records) or relearn
+    if not (full or relearn or tonight.has_changed):
+        return None
+    job.clock.start("clean")
+    if relearn or not job.last_run.counts["records"]:
+        cleaned = clean(job, changes.apply(read_records(job.out), changes.upserts))
+        return AffectedRecords(cleaned, learn(job, cleaned, changes.records), tonight.overrides)
+    return find_affected(job, tonight, clean_rows(job, changes.upserts), model, full=full)

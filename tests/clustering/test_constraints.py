@@ -1,16 +1,16 @@
 import pytest
 
-from policyfold.clustering.decisions import Decision, refuse_contradictions
+from policyfold.clustering.constraints import Override, refuse_contradictions
 from policyfold.config.errors import RefusedError
 
 
 def test_a_contradiction_is_refused_with_the_chain_that_makes_it():
-    decisions = [Decision("a", "b", "same"), Decision("b", "c", "same"), Decision("b", "x", "same")]
-    refuse_contradictions([*decisions, Decision("a", "d", "different")])
+    decisions = [Override("a", "b", "same"), Override("b", "c", "same"), Override("b", "x", "same")]
+    refuse_contradictions([*decisions, Override("a", "d", "different")])
     with pytest.raises(RefusedError, match=r"a and c are to be different.*\(a = b = c\)"):
-        refuse_contradictions([*decisions, Decision("a", "c", "different")])
+        refuse_contradictions([*decisions, Override("a", "c", "different")])
 
 
 def test_a_record_cannot_differ_from_itself():
     with pytest.raises(RefusedError, match="a and a"):
-        refuse_contradictions([Decision("a", "a", "different")])
+        refuse_contradictions([Override("a", "a", "different")])

@@ -5,7 +5,7 @@ import pytest
 
 from in_memory import clusters, generated, group, people
 from noisy_addresses import swapped_addresses
-from policyfold.clustering.constraints import Overrides
+from policyfold.clustering.constraints import Override
 from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.steward.evaluate.accuracy import pairwise
 
@@ -73,7 +73,7 @@ def test_degenerate_stores(rows, groups):
 def test_a_record_that_fits_two_clients_joins_neither_and_bridges_nothing():
     grouped = group(people(FATHER, SON, EITHER))
     assert clusters(grouped) == sets("0", "1", "2")
-    assert grouped.loc["2", "doubt_reason"] == "fits two clients"
+    assert grouped.loc["2", "reason"] == "fits two clients"
     assert clusters(group(people(FATHER, EITHER))) == sets("01")
 
 
@@ -93,16 +93,16 @@ def test_one_client_with_very_many_different_records_stays_whole():
 def test_overrides_bind_whole_groups():
     store = people(FATHER, FATHER.replace("Walter", "Walt"), SON, SON.replace("Walter", "Walt"))
     assert clusters(group(store)) == sets("01", "23")
-    assert clusters(group(store, overrides=Overrides(same=(("1", "3"),)))) == sets("0123")
-    assert clusters(group(store, overrides=Overrides(different=(("0", "1"),)))) == sets("0", "1", "23")
-    both = Overrides(same=(("1", "3"),), different=(("0", "2"),))
+    assert clusters(group(store, overrides=[Override("1", "3", "same")])) == sets("0123")
+    assert clusters(group(store, overrides=[Override("0", "1", "different")])) == sets("0", "1", "23")
+    both = [Override("1", "3", "same"), Override("0", "2", "different")]
     grouped = group(store, overrides=both)["first_id"]
     assert grouped["1"] == grouped["3"]
     assert grouped["0"] != grouped["2"]
 
 
 def test_an_override_parts_identical_records_and_takes_the_case_off_review():
-    grouped = group(people(FATHER, FATHER), overrides=Overrides(different=(("0", "1"),)))
+    grouped = group(people(FATHER, FATHER), overrides=[Override("0", "1", "different")])
     assert clusters(grouped) == sets("0", "1")
     assert grouped["doubt"].isna().all()
 
@@ -165,8 +165,10 @@ def test_a_lone_column_of_numbers_or_first_names_is_not_matched_loosely():
 
 
 def test_an_initial_does_not_bridge_two_relatives():
-    home = "12396 Austin Rd|Sacramento|95823"
+    home = "64 Pinfold Lane|Dunmore|18512"
     store = people(
-        f"Jim||Muir|||1997-11-12|{home}", f"Jane||Muir|||1999-12-10|{home}", f"J||Muir|||1999-12-10|{home}"
+        f"Theo||Varga|||1984-05-17|{home}",
+        f"Tessa||Varga|||1987-09-23|{home}",
+        f"T||Varga|||1987-09-23|{home}",
     )
     assert clusters(group(store)) == sets("0", "12")

@@ -4,7 +4,7 @@ import pytest
 from in_memory import fit, generated
 from policyfold.arrays import as_array
 from policyfold.clustering.centroid import centroids
-from policyfold.clustering.leader import leader_pass
+from policyfold.clustering.leader import leader_clustering
 
 WEIGHTED = {
     "fields": {
@@ -21,31 +21,31 @@ def centroid_of(members, copies, score):
     if sum(copies[member] for member in members) <= 2:
         return members[0]
 
-    def total(card):
-        return round(sum(score(card, other) * (copies[other] - (card == other)) for other in members), 6)
+    def total(record):
+        return round(sum(score(record, other) * (copies[other] - (record == other)) for other in members), 6)
 
     return max(members, key=total)
 
 
-def card_by_card(cards, copies, score, scorer):
+def one_by_one(records, copies, score, scorer):
     groups = []
-    for card in cards:
-        scores = [score(card, centroid_of(members, copies, score)) for members in groups]
+    for record in records:
+        scores = [score(record, centroid_of(members, copies, score)) for members in groups]
         best, second = sorted([-np.inf, -np.inf, *scores], reverse=True)[:2]
-        if best >= scorer.sure and second <= best - scorer.margin:
-            groups[scores.index(best)].append(card)
+        if best >= scorer.leader_threshold and second <= best - scorer.margin:
+            groups[scores.index(best)].append(record)
         else:
-            groups.append([card])
+            groups.append([record])
     return groups
 
 
 @pytest.mark.parametrize("config", [None, WEIGHTED], ids=["learned", "weighted"])
 @pytest.mark.parametrize("seed", range(4))
-def test_the_vectorised_pass_equals_dealing_card_by_card(seed, config):
+def test_the_vectorised_pass_equals_taking_records_one_by_one(seed, config):
     policies, truth = generated(400, seed)
     table, model = fit(policies, config)
     random, size, scorer = np.random.default_rng(seed), len(policies), model.scorer
-    records = model.records(as_array(table["cleaned"]))
+    records = model.parse(as_array(table["cleaned"]))
     records = records.take(order := np.argsort(-records.completeness(), kind="stable"))
     # Most of a client's records fall in one block, among strangers.
     block = np.unique(truth, return_inverse=True)[1][order] * 7 % 23 + (random.random(size) < 0.1)
@@ -55,17 +55,17 @@ def test_the_vectorised_pass_equals_dealing_card_by_card(seed, config):
     def score(one, other):
         return scores[one, other]
 
-    dealt = leader_pass(records, block, copies, scorer)
+    centroid, incoherent = leader_clustering(records, block, copies, scorer)
     groups = [
         members
         for number in set(block)
-        for members in card_by_card(np.flatnonzero(block == number), copies, score, scorer)
+        for members in one_by_one(np.flatnonzero(block == number), copies, score, scorer)
     ]
     assert max(map(len, groups)) >= 4
     for members in groups:
-        assert set(dealt.centroid[members]) == {centroid_of(members, copies, score)}
+        assert set(centroid[members]) == {centroid_of(members, copies, score)}
         mismatched = any(
             score(one, other) < scorer.threshold for one in members for other in members if one < other
         )
-        assert set(dealt.loose[members]) == {mismatched}
-    assert set(centroids(records, np.arange(size), dealt.centroid, copies, scorer)) == set(dealt.centroid)
+        assert set(incoherent[members]) == {mismatched}
+    assert set(centroids(records, np.arange(size), centroid, copies, scorer)) == set(centroid)

@@ -9,18 +9,18 @@ from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.config.settings import FieldSettings
 from policyfold.fields.kinds import KINDS
 from policyfold.fields.layout import VALUE_SEPARATOR, Layout
-from policyfold.stages.clean_table import clean_table
+from policyfold.stages.clean import clean_table
 
 
 def layout_of(*kinds):
     fields = {f"c{at}": FieldSettings(kind=kind) for at, kind in enumerate(kinds)}
-    return Layout.of(Columns(id=None, fields=fields))
+    return Layout(Columns(id=None, fields=fields))
 
 
 def cleaned(kind, value, beside="Other"):
     layout = layout_of(kind, "category")
-    facets = layout.clean_columns(pa.array([value + FIELD_SEPARATOR + beside]))["c0"]
-    return [values[0].as_py() for values in facets.values()]
+    fields = layout.clean_columns(pa.array([value + FIELD_SEPARATOR + beside]))["c0"]
+    return [values[0].as_py() for values in fields.values()]
 
 
 @pytest.mark.parametrize(
@@ -94,10 +94,10 @@ def test_an_impossible_date_or_ssn_is_still_evidence():
 
 
 @pytest.mark.parametrize(
-    ("typed", "beside"), [("Null", "Edith"), ("NULL", "EDITH"), ("Na", "Li"), ("na", "li")]
+    ("raw", "beside"), [("Null", "Edith"), ("NULL", "EDITH"), ("Na", "Li"), ("na", "li")]
 )
-def test_a_client_named_null_or_na_survives(typed, beside):
-    assert cleaned("surname", typed, beside)[0] == typed.upper()
+def test_a_client_named_null_or_na_survives(raw, beside):
+    assert cleaned("surname", raw, beside)[0] == raw.upper()
 
 
 @pytest.mark.parametrize("name", ["王", "Иванов", "محمد", "គឹម", "शर्मा"])
@@ -139,8 +139,8 @@ def test_a_one_line_address_is_split(line, parts):
 
 def test_two_phone_columns_pool_and_two_identifiers_do_not():
     layout = layout_of("phone", "phone", "identifier", "identifier")
-    typed = FIELD_SEPARATOR.join(["702-919-1300", "702-221-2412", "A1234567", "B7654321"])
-    fields = layout.clean(pa.array([typed]))[0].as_py().split(FIELD_SEPARATOR)
+    raw = FIELD_SEPARATOR.join(["702-919-1300", "702-221-2412", "A1234567", "B7654321"])
+    fields = layout.clean(pa.array([raw]))[0].as_py().split(FIELD_SEPARATOR)
     assert fields == ["A1234567", "B7654321", f"7029191300{VALUE_SEPARATOR}7022212412"]
 
 
@@ -149,7 +149,7 @@ def test_two_phone_columns_pool_and_two_identifiers_do_not():
     st.text(st.characters(exclude_characters=FIELD_SEPARATOR, exclude_categories=["Cs"]))
     | st.text("0123456789-/ .٣²")
 )
-def test_any_text_in_any_column_gives_one_field_for_each_slot(value):
+def test_any_text_in_any_column_gives_one_value_for_each_field(value):
     layout = layout_of(*KINDS)
-    table = clean_table(pa.table({"typed": [FIELD_SEPARATOR.join([value] * len(KINDS))]}), layout)
+    table = clean_table(pa.table({"raw": [FIELD_SEPARATOR.join([value] * len(KINDS))]}), layout)
     assert table["cleaned"][0].as_py().count(FIELD_SEPARATOR) == len(layout.fields) - 1

@@ -19,6 +19,8 @@ REFUSED_ATTRIBUTES = {
     *("cacheTable", "uncacheTable", "clearCache", "isCached", "refreshTable", "refreshByPath"),
     *("createGlobalTempView", "createOrReplaceGlobalTempView", "newSession"),
 }
+# Scratch and Workspace have a `checkpoint` of their own, which writes files and reads them back.
+OUR_CHECKPOINT = re.compile(r"(scratch|^work|^self)\.checkpoint$")
 REFUSED_IMPORTS = {"SparkContext", "SQLContext", "SparkFiles", "RDD", "Accumulator", "Broadcast"}
 REFUSED_PACKAGES = {"delta"}  # Its Python tables need a plug-in on a Connect server.
 # Serverless allows a few of these, but the session is the user's.
@@ -33,6 +35,8 @@ REFUSED_TEXT = re.compile(
 def refusals(source: str) -> Iterator[str]:
     for node in ast.walk(ast.parse(source)):
         match node:
+            case ast.Attribute(attr="checkpoint") if OUR_CHECKPOINT.search(ast.unparse(node)):
+                pass
             case ast.Attribute(attr=name) if name in REFUSED_ATTRIBUTES:
                 yield name
             case ast.Attribute() if found := SESSION_CHANGES.search(ast.unparse(node)):
@@ -58,6 +62,7 @@ def test_nothing_that_serverless_refuses_or_that_changes_the_session_is_used():
     "source",
     [
         "rows.select('a').cache()",
+        "scratch.read('a').checkpoint()",
         "rows.rdd.getNumPartitions()",
         "spark.sparkContext.broadcast(model)",
         "self.spark.conf.set('spark.sql.adaptive.enabled', 'false')",

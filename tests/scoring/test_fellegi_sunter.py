@@ -2,12 +2,13 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from in_memory import cleaned_table, clusters, fit, generated, group
 from policyfold.arrays import as_array, distinct_pairs, hash_text, integers
+from policyfold.blocking.candidate_pairs import candidate_pairs
 from policyfold.blocking.keys import key_lists
-from policyfold.clustering.edges import candidate_pairs
 from policyfold.config.errors import RefusedError
 from policyfold.scoring.model import Model
 
@@ -16,21 +17,18 @@ from policyfold.scoring.model import Model
 def learned():
     policies, truth = generated(20_000, 11)
     table, model = fit(policies)
-    return model, model.records(as_array(table["cleaned"])), pd.factorize(truth)[0]
+    return model, model.parse(as_array(table["cleaned"])), pd.factorize(truth)[0]
 
 
-def grades(columns, one, other, kinds=None):
+def levels(columns, one, other, kinds=None):
     names = columns.split()
     config = kinds and {
         "fields": {name: {"kind": kind} for name, kind in zip(names, kinds.split(), strict=True)}
     }
     table, model = fit(pd.DataFrame([one.split("|"), other.split("|")], columns=names), config)
-    breakdown = model.scorer.breakdown(model.records(as_array(table["cleaned"])), 0, 1)
-    return {
-        model.layout.fields[share.slot].name: share.grade
-        for share in breakdown.shares
-        if share.grade != "missing"
-    }
+    breakdown = model.scorer.breakdown(model.parse(as_array(table["cleaned"])), 0, 1)
+    found = zip(model.layout.fields, breakdown.levels, strict=True)
+    return {field.name: level for field, level in found if level != "missing"}
 
 
 @pytest.mark.parametrize(
@@ -45,12 +43,12 @@ def grades(columns, one, other, kinds=None):
         ("伟|王", "娜|王", "different", "equal"),
     ],
 )
-def test_names_are_graded_by_the_errors_that_names_have(one, other, given, surname):
-    assert grades("first last", one, other) == {"given_name": given, "surname": surname}
+def test_names_are_compared_by_the_errors_that_names_have(one, other, given, surname):
+    assert levels("first last", one, other) == {"given_name": given, "surname": surname}
 
 
 @pytest.mark.parametrize(
-    ("column", "one", "other", "grade"),
+    ("column", "one", "other", "level"),
     [
         ("ssn", "361-24-6683", "631-24-6683", "slip"),
         ("ssn", "361-24-6683", "361-24-6684", "consecutive"),
@@ -65,12 +63,12 @@ def test_names_are_graded_by_the_errors_that_names_have(one, other, given, surna
         ("email", "jjones@example.com", "jjones@example.org", "same mailbox"),
     ],
 )
-def test_other_kinds_are_graded_by_theirs(column, one, other, grade):
-    assert list(grades(f"last {column}", f"|{one}", f"|{other}").values()) == [grade]
+def test_other_kinds_are_compared_by_theirs(column, one, other, level):
+    assert list(levels(f"last {column}", f"|{one}", f"|{other}").values()) == [level]
 
 
 def test_whole_names_and_addresses_meet_split_ones():
-    found = grades(
+    found = levels(
         "name address first last street city zip",
         "Lee, Ann|9 Wharf Street, Salem OR 97301|||||",
         "||Ann|Lee|9 Wharf St|Salem|97301",
@@ -80,7 +78,7 @@ def test_whole_names_and_addresses_meet_split_ones():
 
 
 def test_a_previous_address_counts_as_an_address():
-    found = grades("street previous", "9 Wharf St|1 Elm Rd", "1 Elm Road|", "street street")
+    found = levels("street previous", "9 Wharf St|1 Elm Rd", "1 Elm Road|", "street street")
     assert found == {"street": "equal"}
 
 
@@ -88,20 +86,18 @@ def test_a_rare_name_weighs_more_than_a_common_one(learned):
     model = learned[0]
     named = pd.DataFrame({"last_name": ["Smith", "Etxeberria"], "policy_id": ["1", "2"]})
     table = cleaned_table(named.reindex(columns=generated(20_000, 11)[0].columns), model.columns)
-    records = model.records(as_array(table["cleaned"]))
-    common, rare = (
-        max(share.weight for share in model.scorer.breakdown(records, at, at).shares) for at in (0, 1)
-    )
+    records = model.parse(as_array(table["cleaned"]))
+    common, rare = (max(model.scorer.breakdown(records, at, at).weights) for at in (0, 1))
     assert rare > common + 3
 
 
 def test_scores_are_calibrated(learned):
     model, records, client = learned
     keys = key_lists(records, model.global_keys)
-    met = candidate_pairs(integers(keys.flatten()), integers(keys.value_parent_indices()))
-    met = met.filter(integers(met["oversized"]) == 0)
-    left, right = distinct_pairs(integers(met["left"]), integers(met["right"]))
-    chance = model.scorer.stored(model.scorer.score_within(records, left, right))
+    pairs = candidate_pairs(pa.table({"key": keys.flatten(), "leader_hash": keys.value_parent_indices()}))
+    pairs = pairs.filter(integers(pairs["oversized"]) == 0)
+    left, right = distinct_pairs(integers(pairs["left"]), integers(pairs["right"]))
+    chance = model.scorer.normalize(model.scorer.score_within(records, left, right))
     same, band = client[left] == client[right], np.digitize(chance, [0.01, 0.2, 0.8, 0.99])
     for number, tolerance in enumerate([0.002, 0.06, 0.15, 0.06, 0.002]):
         assert same[band == number].mean() == pytest.approx(chance[band == number].mean(), abs=tolerance)
@@ -111,9 +107,12 @@ def test_relatives_are_learned_to_be_common_only_where_they_are(learned):
     policies, truth = generated(20_000, 11)
     home = policies.groupby(truth.to_numpy())["last_name"].transform("first").str.upper()
     one_of_each_family = truth.isin(truth.groupby(home).first())
-    alone = fit(policies[one_of_each_family])[1].weights
-    families = learned[0].weights
-    assert alone.rivals["housemate"].odds / alone.odds < families.rivals["housemate"].odds / families.odds / 4
+    alone = fit(policies[one_of_each_family])[1].parameters
+    families = learned[0].parameters
+    assert (
+        alone.relatives["housemate"].odds / alone.odds
+        < families.relatives["housemate"].odds / families.odds / 4
+    )
 
 
 def test_fillers_are_found_from_the_data_and_ignored():
@@ -122,17 +121,17 @@ def test_fillers_are_found_from_the_data_and_ignored():
     policies.loc[1::20, "dob"] = "1970-01-01"
     policies.loc[2::20, ["street", "zip"]] = ["1 Agency Plaza", "61614"]
     table, model = fit(policies)
-    records = model.records(as_array(table["cleaned"]))
+    records = model.parse(as_array(table["cleaned"]))
     for start, comparison in enumerate(["ssn", "birth_date", "street"]):
-        assert not records.fields[model.layout.find(comparison)].lengths[start::20].any()
+        assert not records.fields[model.layout.index_of(comparison)].lengths[start::20].any()
         assert model.filler_counts()[comparison] >= 1
-    assert "402771593" not in model.model_dump_json()
+    assert "402771593" not in model.to_json()
 
 
 def test_a_model_survives_json_and_pickling(learned):
     model, records, _ = learned
     pairs = np.arange(500), np.arange(500)[::-1]
-    for copy in (Model.model_validate_json(model.model_dump_json()), pickle.loads(pickle.dumps(model))):
+    for copy in (Model.model_validate_json(model.to_json()), pickle.loads(pickle.dumps(model))):
         assert (copy.scorer.score_within(records, *pairs) == model.scorer.score_within(records, *pairs)).all()
 
 
@@ -146,7 +145,7 @@ def test_no_single_typo_or_blank_hides_a_record(learned, column, damage):
     damaged = whole_records.assign(**{column: whole_records[column].fillna("").map(damage)})
     keys = [
         key_lists(
-            model.records(as_array(cleaned_table(side, model.columns)["cleaned"])), model.global_keys
+            model.parse(as_array(cleaned_table(side, model.columns)["cleaned"])), model.global_keys
         ).to_pylist()
         for side in (whole_records, damaged)
     ]
@@ -172,12 +171,12 @@ def test_the_stored_hash_never_changes():
     assert (hash_text(""), hash_text("Muñoz 314159265")) == (0, 3412207894810393826)
 
 
-@pytest.mark.parametrize(("similarity", "is_slip"), [("jaro_winkler", True), ("levenshtein", False)])
-def test_a_named_similarity_decides_what_is_a_slip(similarity, is_slip):
+@pytest.mark.parametrize(("similarity", "is_typo"), [("jaro_winkler", True), ("levenshtein", False)])
+def test_a_named_similarity_decides_what_is_a_typo(similarity, is_typo):
     fields = {"last": {"kind": "surname", "similarity": similarity}, "ssn": {"kind": "ssn"}}
     table, model = fit(pd.DataFrame({"last": ["Whitlock", "Whitlockson"], "ssn": ""}), {"fields": fields})
-    shares = model.scorer.breakdown(model.records(as_array(table["cleaned"])), 0, 1).shares
-    assert (shares[model.layout.find("surname")].grade == "slip") == is_slip
+    found = model.scorer.breakdown(model.parse(as_array(table["cleaned"])), 0, 1).levels
+    assert (found[model.layout.index_of("surname")] == "slip") == is_typo
 
 
 def test_a_model_is_outgrown_by_a_fourfold_store_but_not_while_the_store_is_small(learned):

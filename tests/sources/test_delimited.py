@@ -65,7 +65,7 @@ def test_parts_are_bound_by_name_and_numbered_in_order(spark, tmp_path, as_uri):
 def test_a_large_file_is_split_and_keeps_its_row_positions(spark, tmp_path):
     rows = "".join(f"{number},Ng,{'x' * 500}\n" for number in range(20_000))
     source = read_source(spark, saved(tmp_path, "zip,last,notes\n" + rows), Settings())
-    positions = source.records.selectExpr("count_if(typed = concat(record_id, chr(31), 'Ng'))")
+    positions = source.records.selectExpr("count_if(raw = concat(record_id, chr(31), 'Ng'))")
     assert source.columns.id is None
     assert positions.collect()[0][0] == 20_000
 

@@ -7,7 +7,7 @@ from policyfold.config.settings import load_settings
 from policyfold.fields.kinds import HEADERS
 from policyfold.sources.headers import distinct_names
 from policyfold.sources.inference import resolve_columns
-from policyfold.steward.template import render_template
+from policyfold.steward.init import render_template
 
 
 def resolve(header, **settings):

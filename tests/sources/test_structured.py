@@ -6,7 +6,7 @@ import pytest
 
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Settings
-from policyfold.sources.checks import InputCounts, refuse_repeated_ids, watch
+from policyfold.sources.checks import InputCounts, refuse_repeated_ids, with_checks
 from policyfold.sources.raw_records import MAX_VALUE_LENGTH
 from policyfold.sources.reader import read_source
 from sources.reading import read
@@ -14,7 +14,7 @@ from sources.reading import read
 FEED = "id string, last string, zip string, _change_type string, _commit_version long"
 
 
-def test_typed_columns_become_text_without_loss(spark):
+def test_columns_of_any_type_become_text_without_loss(spark):
     frame = spark.createDataFrame(
         [
             (2**53 + 1, 41725518.0, 2134.0, date(1994, 3, 9), Decimal("7025550100.00"), 0),
@@ -106,22 +106,24 @@ def test_the_latest_change_of_each_record_wins(spark):
         ("overwritten", "Old", "1", "delete", 10),
         ("overwritten", "New", "1", "insert", 10),
     ]
-    records, verdict = watch(read_source(spark, spark.createDataFrame(feed, FEED), Settings(), changes=True))
+    records, finish_checks = with_checks(
+        read_source(spark, spark.createDataFrame(feed, FEED), Settings(), changes=True)
+    )
     assert sorted(map(tuple, records.collect())) == [
         ("edited", "New\x1f1", False),
         ("gone", "Ng\x1f1", True),
         ("overwritten", "New\x1f1", False),
     ]
-    assert verdict().records == 3
+    assert finish_checks().records == 3
 
 
 @pytest.mark.parametrize(("kind", "cause"), [("delete", "more than once"), ("remove", "is none of")])
 def test_changes_that_cannot_be_understood_are_refused(spark, kind, cause):
     feed = spark.createDataFrame([("P1", "Ng", "1", None, None), ("P1", "Ng", "1", kind, None)], FEED)
-    records, verdict = watch(read_source(spark, feed, Settings(), changes=True))
+    records, finish_checks = with_checks(read_source(spark, feed, Settings(), changes=True))
     records.collect()
     with pytest.raises(RefusedError, match=cause):
-        verdict()
+        finish_checks()
 
 
 @pytest.mark.parametrize(
@@ -141,12 +143,12 @@ def test_unusable_frames_are_refused(spark, columns, cause):
 
 def test_an_oversize_value_is_refused_and_never_handed_on(spark):
     rows = [("P1", "é" * MAX_VALUE_LENGTH, "1"), ("P2", "x" * (MAX_VALUE_LENGTH + 1), "2")]
-    records, verdict = watch(
+    records, finish_checks = with_checks(
         read_source(spark, spark.createDataFrame(rows, "id string, last string, zip string"), Settings())
     )
     assert dict(records.collect()) == {"P1": "é" * MAX_VALUE_LENGTH + "\x1f1", "P2": "\x1f2"}
     with pytest.raises(RefusedError, match="`last` of record P2 holds more than 2,000"):
-        verdict()
+        finish_checks()
 
 
 @pytest.mark.parametrize(("keep", "counts"), [("true", (2, 2, 0)), ("false", (0, 0, 0))])
@@ -154,9 +156,9 @@ def test_one_write_also_counts_the_filled_values(spark, tmp_path, keep, counts):
     frame = spark.sql(
         f"SELECT * FROM VALUES (1, 'Ng', NULL), (2, 'Li', ' ') AS t(id, last, zip) WHERE {keep}"
     )
-    records, verdict = watch(read_source(spark, frame, Settings()))
+    records, finish_checks = with_checks(read_source(spark, frame, Settings()))
     records.repartition(2, "record_id").write.parquet(str(tmp_path / "out"))
-    assert verdict() == InputCounts(counts[0], {"last": counts[1], "zip": counts[2]})
+    assert finish_checks() == InputCounts(counts[0], {"last": counts[1], "zip": counts[2]})
 
 
 def test_repeated_ids_are_named_unless_they_are_ssns(spark):

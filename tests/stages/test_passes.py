@@ -1,86 +1,93 @@
-from itertools import count
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components as scipy_components
 
 from in_memory import fit, generated
 from policyfold.blocking import blocks
-from policyfold.clustering.constraints import Overrides
+from policyfold.clustering.constraints import Override
 from policyfold.clustering.one_table import cluster_table
-from policyfold.spark.workspace import Workspace
-from policyfold.stages.clean import clean_into_batches
-from policyfold.stages.connected_components import neighbourhoods
+from policyfold.pipeline import cluster
+from policyfold.spark.workspace import Counted, Workspace
+from policyfold.stages.clean import clean
+from policyfold.stages.connected_components import connected_components
+from policyfold.stages.job import Clock, Job
 from policyfold.stages.learn import learn
-from policyfold.stages.refine import resolve
+from policyfold.tables.folder import Folder
+from policyfold.tables.run import Configuration
+from policyfold.tables.scratch import Scratch
+from policyfold.updates.affected import AffectedRecords
 
 
 @pytest.fixture
-def checkpoint(spark, tmp_path):
-    numbers = count()
+def scratch(spark, tmp_path):
+    return Scratch.new(Folder(spark, str(tmp_path)), 0)
 
-    def write_and_read(frame, name):
-        path = str(tmp_path / f"{name}{next(numbers)}")
-        frame.write.parquet(path)
-        return spark.read.schema(frame.schema).parquet(path)
 
-    return write_and_read
+@pytest.fixture
+def work(spark, scratch):
+    return Workspace(spark, scratch.checkpoint, cores=3, rows=4_000, one_task_rows=0)
+
+
+def components_of(work, **edges):
+    frame = pd.DataFrame(edges)
+    return connected_components(work, Counted(work.spark.createDataFrame(frame), {"edges": len(frame)}))
 
 
 @pytest.mark.parametrize("max_shuffle_blocks", [128, 2], ids=["direct", "relayed"])
-def test_many_tasks_give_what_one_table_in_memory_gives(spark, checkpoint, monkeypatch, max_shuffle_blocks):
-    monkeypatch.setattr(blocks, "CROWDED_SIZE", 5)
-    policies = generated(4_000, 9)[0]
+def test_many_tasks_give_what_one_table_in_memory_gives(
+    spark, scratch, work, monkeypatch, max_shuffle_blocks
+):
+    monkeypatch.setattr(blocks, "SKEWED_SIZE", 5)
+    work = replace(work, max_shuffle_blocks=max_shuffle_blocks)
+    monkeypatch.setattr(Job, "workspace", lambda job, rows: work)
+    policies = generated(work.rows, 9)[0]
     table, model = fit(policies)
-    assert model.crowded_blocks
+    assert model.skewed_blocks
     ids = policies["policy_id"]
-    overrides = Overrides(same=((ids[0], ids[1]),), different=((ids[2], ids[3]),))
-    expected = cluster_table(table, model, overrides).to_pandas()
+    overrides = frozenset([Override(ids[0], ids[1], "same"), Override(ids[2], ids[3], "different")])
+    expected, counts = cluster_table(table, model, overrides)
 
-    work = Workspace(
-        spark, checkpoint, slots=3, rows=len(table), one_task_rows=0, max_shuffle_blocks=max_shuffle_blocks
-    )
-    typed = table.select(["record_id", "typed"]).to_pandas().sample(frac=1, random_state=0)
-    cleaned = clean_into_batches(spark.createDataFrame(typed).repartition(2), model.layout).checkpoint(
-        checkpoint, "cleaned"
-    )
-    assert learn(work, cleaned, model.columns, model.settings).model_dump() == model.model_dump()
-    resolution = resolve(work, cleaned, model, overrides)
-    found = checkpoint(resolution.records, "settled").toPandas()
+    job = Job(scratch, Configuration(settings=model.settings, columns=model.columns), Clock())
+    raw = table.select(["record_id", "raw"]).to_pandas().sample(frac=1, random_state=0)
+    cleaned = clean(job, spark.createDataFrame(raw).repartition(2))
+    assert learn(job, cleaned, len(raw)).to_json() == model.to_json()
+    groups = cluster(job, AffectedRecords(cleaned, model, overrides))
 
-    counts = resolution.counts(resolution.records)
-    columns = [name for name in found.columns if name != "keys"]
+    assert "global pass" in job.clock.timings
+    columns = [name for name in expected.column_names if name != "keys"]
+    found = groups.records.toPandas()
     pd.testing.assert_frame_equal(
-        *(side[columns].set_index("record_id").sort_index() for side in (found, expected))
+        *(side[columns].set_index("record_id").sort_index() for side in (found, expected.to_pandas()))
     )
-    assert counts == {name: expected[name].sum() for name in counts}
+    assert groups.pass_counts == counts
 
 
-def test_contraction_over_many_tasks_agrees_with_scipy(spark, checkpoint):
+def test_contraction_over_many_tasks_agrees_with_scipy(work):
     random = np.random.default_rng(0)
     nodes = random.integers(-(2**62), 2**62, 3_000)
     # One long chain, and a sparse random graph.
     ends = np.concatenate([[np.arange(39), np.arange(1, 40)], random.integers(40, 3_000, (2, 1_000))], axis=1)
     ends = ends[:, ends[0] != ends[1]]
     left, right = np.sort(nodes[ends], axis=0)
-    links = spark.createDataFrame(pd.DataFrame({"left": left, "right": right, "strength": 1.0}))
 
-    work = Workspace(spark, checkpoint, slots=3, rows=len(nodes), one_task_rows=0, one_task_edges=100)
-    placed = neighbourhoods(work, links, len(left))[0].toPandas().set_index("leader")["neighbourhood"]
+    found = components_of(replace(work, one_task_edges=100), left=left, right=right, score=1.0).rows
 
-    labels = connected_components(
-        coo_matrix((np.ones(len(left)), tuple(ends)), (3_000, 3_000)), directed=False
-    )[1]
-    smallest = pd.Series(nodes, nodes).groupby(labels).transform("min")
-    assert placed.to_dict() == smallest[np.union1d(left, right)].to_dict()
+    graph = coo_matrix((np.ones(len(left)), tuple(ends)), (3_000, 3_000))
+    smallest = pd.Series(nodes, nodes).groupby(scipy_components(graph, directed=False)[1]).transform("min")
+    assert (
+        dict(found.select("leader_hash", "component").collect())
+        == smallest[np.union1d(left, right)].to_dict()
+    )
 
 
-def test_a_component_too_large_for_one_task_loses_its_weakest_links_and_they_are_counted(spark, checkpoint):
-    strengths = [9.0, np.inf, 9.0, 1.0, 9.0, 9.0, 9.0]
-    chain = pd.DataFrame({"left": range(7), "right": range(1, 8), "strength": strengths})
-    work = Workspace(spark, checkpoint, slots=1, rows=8, one_task_edges=4)
-    placed, counts = neighbourhoods(work, spark.createDataFrame(chain), len(chain))
-    assert [row.neighbourhood for row in sorted(placed.collect())] == [0] * 4 + [4] * 4
+def test_a_component_too_large_for_one_task_loses_its_weakest_edges_and_they_are_counted(work):
+    scores = [9.0, np.inf, 9.0, 1.0, 9.0, 9.0, 9.0]
+    found, counts = components_of(
+        replace(work, cores=1, one_task_edges=4), left=range(7), right=range(1, 8), score=scores
+    )
+    assert [row.component for row in sorted(found.collect())] == [0] * 4 + [4] * 4
     assert counts == {"cut_links": 1}

@@ -39,7 +39,7 @@ def test_a_junior_has_his_fathers_name_and_home(batches):
 
 
 @pytest.mark.parametrize(
-    ("slip", "outcomes"),
+    ("typo", "outcomes"),
     [
         (typos.transposed, {"aDn", "Dna"}),
         (typos.dropped, {"an", "Dn", "Da"}),
@@ -47,6 +47,6 @@ def test_a_junior_has_his_fathers_name_and_home(batches):
         (typos.wrong_key, {"San", "Fan", "Dsn", "Dab", "Dam"}),
     ],
 )
-def test_a_slip_gives_exactly_the_expected_misspellings(typo, outcomes):
+def test_a_typo_gives_exactly_the_expected_misspellings(typo, outcomes):
     typed = typos.mistype(np.random.default_rng(1), texts(["Dan"] * 200 + ["Bartholomew"]), {typo: 1.0})
     assert set(typed[:-1]) == outcomes

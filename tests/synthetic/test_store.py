@@ -111,5 +111,6 @@ def test_every_birth_date_is_a_real_date(records):
 
 def test_the_demo_store_has_the_generators_shape():
     assert demo_store().schema == POLICIES
-    store.require_aligned(demo_store(), demo_truth())
+    assert demo_truth().schema == store.TRUTH
+    assert demo_store()["policy_id"].equals(demo_truth()["policy_id"])
     assert (len(demo_store()), len(demo_truth()["client"].unique())) == (16, 7)

@@ -3,7 +3,7 @@ import pytest
 from policyfold.config.errors import RefusedError
 from policyfold.tables.catalog import Catalog
 from policyfold.tables.output import open_location
-from policyfold.tables.runs import once
+from policyfold.tables.runs import idempotent
 from policyfold.tables.scratch import Scratch
 
 
@@ -32,6 +32,6 @@ def test_a_write_that_is_repeated_or_late_is_skipped(spark):
     spark.sql("CREATE SCHEMA repeats")
     out = Catalog(spark, "table:repeats")
     for step, mode in [(1, "append"), (1, "append"), (2, "overwrite"), (1, "overwrite"), (2, "append")]:
-        out.write("runs", spark.range(step), mode, once(step), {})
+        out.write("runs", spark.range(step), mode, idempotent(step), {})
         assert out.version("runs") == (1 if step == 2 or mode == "overwrite" else 0)
     assert out.read("runs").count() == 2

@@ -13,7 +13,7 @@ from policyfold.spark.threads import in_parallel
 from policyfold.tables import writes
 from policyfold.tables.files import SparkFiles
 from policyfold.tables.folder import Folder
-from policyfold.tables.publish import Attempt, attempt
+from policyfold.tables.publish import Publisher, start_run
 from policyfold.tables.run import Run, Write
 from policyfold.tables.runs import read_runs
 from policyfold.tables.scratch import Scratch, sweep_superseded
@@ -69,20 +69,22 @@ def killed_at(commit, moment):
     return hook
 
 
-def stage(this, tables):
+def stage(publisher, tables):
     plan = []
     for (table, action), values in tables.items():
-        staged = this.scratch.checkpoint(
-            this.out.spark.sql(f"SELECT * FROM VALUES {values}"), f"{table}_{action}"
+        staged = publisher.scratch.checkpoint(
+            publisher.out.spark.sql(f"SELECT * FROM VALUES {values}"), f"{table}_{action}"
         )
         columns = [name for name in staged.columns if name not in ("added", "removed")]
         plan.append(Write(table=table, action=action, staged=f"{table}_{action}", columns=columns))
-    return Run(run_id=this.run_id, mode="full", started_at=datetime.now(UTC), configuration="{}", plan=plan)
+    return Run(
+        run_id=publisher.run_id, mode="full", started_at=datetime.now(UTC), configuration="{}", plan=plan
+    )
 
 
 def publish(location, tables):
-    with attempt(location) as this:
-        return this.publish(stage(this, tables))
+    with start_run(location) as publisher:
+        return publisher.publish(stage(publisher, tables))
 
 
 def assert_no_dangling_id(out):
@@ -121,7 +123,7 @@ def kill_at_every_commit(spark, out, tables, commits):
             with pytest.raises(Killed):
                 publish(Interrupted(spark, out, killed_at(commit, moment)), tables)
             assert_no_dangling_id(out)
-    return Attempt(Folder(spark, str(out))).base
+    return Publisher(Folder(spark, str(out))).last_run
 
 
 def test_a_night_survives_a_kill_before_and_after_each_commit(spark, out):
@@ -180,7 +182,7 @@ def test_a_run_that_wakes_after_others_have_finished_its_work_changes_nothing(sp
 
 
 def test_a_dead_run_does_not_block_the_next_which_removes_its_scratch(spark, out):
-    dead = Attempt(Folder(spark, str(out)))
+    dead = Publisher(Folder(spark, str(out)))
     dead.scratch.checkpoint(spark.range(3), "personal")
     assert publish(Folder(spark, str(out)), {}).run_id == 2
     assert not (out / "_scratch").exists()
@@ -188,8 +190,8 @@ def test_a_dead_run_does_not_block_the_next_which_removes_its_scratch(spark, out
 
 def test_a_run_whose_scratch_was_swept_by_the_winner_stops_cleanly(spark, out):
     def slow_run():
-        with attempt(Folder(spark, str(out))) as this:
-            staged = this.scratch.checkpoint(spark.range(3), "records")
+        with start_run(Folder(spark, str(out))) as publisher:
+            staged = publisher.scratch.checkpoint(spark.range(3), "records")
             publish(Folder(spark, str(out)), {})
             staged.collect()
 
@@ -198,7 +200,7 @@ def test_a_run_whose_scratch_was_swept_by_the_winner_stops_cleanly(spark, out):
 
 
 def test_a_table_is_compacted_every_few_commits_and_its_old_files_deleted(spark, out, monkeypatch):
-    monkeypatch.setattr(writes, "COMMITS_BETWEEN_TIDIES", 2)
+    monkeypatch.setattr(writes, "COMMITS_BETWEEN_COMPACTIONS", 2)
     retention = "'delta.deletedFileRetentionDuration' = 'interval 0 hours'"
     spark.sql(f"ALTER TABLE delta.`{out}/history` SET TBLPROPERTIES ({retention})")
     run = publish(Folder(spark, str(out)), {("history", "append"): SECOND["history", "append"]})

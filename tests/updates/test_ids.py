@@ -2,13 +2,10 @@ import random
 from dataclasses import replace
 
 import pandas as pd
-import pytest
 
-from policyfold.config.errors import PolicyfoldError
 from policyfold.spark.workspace import Workspace
 from policyfold.tables.folder import Folder
 from policyfold.tables.scratch import Scratch
-from policyfold.updates.grouped import check_grouping
 from policyfold.updates.ids import contested_id_events
 from policyfold.updates.inheritance import OVERLAP, inherit
 
@@ -24,18 +21,3 @@ def test_ids_are_inherited_alike_in_one_task_and_in_many(spark, tmp_path):
     assert sorted(map(tuple, spread.collect())) == sorted(
         inherit(overlaps).itertuples(index=False, name=None)
     )
-
-
-@pytest.mark.parametrize(
-    ("second", "broken"),
-    [
-        ("'a', 'a', true, 'a', 2, 1.0, NULL", "exactly one group"),
-        ("'b', 'a', true, 'b', 2, 1.0, NULL", "exactly one centroid"),
-    ],
-)
-def test_a_grouping_that_breaks_an_invariant_is_not_published(spark, second, broken):
-    columns = "t(record_id, first_id, is_centroid, centroid_id, size, score, doubt)"
-    grouped = spark.sql(f"SELECT * FROM VALUES ('a', 'a', true, 'a', 2, 1.0, NULL), ({second}) AS {columns}")
-    digest = spark.sql("SELECT xxhash64('a') ^ xxhash64('b')").collect()[0][0]
-    with pytest.raises(PolicyfoldError, match=broken):
-        check_grouping(grouped, 2, digest)

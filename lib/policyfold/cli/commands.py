@@ -1,4 +1,4 @@
-"""The command line. Whatever is slow to import is imported by the command that needs it."""
+"""The commands. Whatever is slow to import is imported by the command that needs it."""
 
 import os
 import signal
@@ -9,10 +9,21 @@ from typing import Annotated
 import typer
 
 import policyfold
-from policyfold.cli.arguments import OUT_HELP, ConfigFile, Out, Source
-from policyfold.cli.steward_commands import COMMANDS
 from policyfold.cli.terminal import printable, progress, show_error, show_groups
-from policyfold.config.errors import PolicyfoldError, mask_ssns
+from policyfold.config.errors import PolicyfoldError
+from policyfold.config.masking import mask_ssns
+
+OUT_HELP = "A folder or URI, or table:catalog.schema."
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="INPUT", help="A CSV, Parquet or JSON Lines file or folder, a Delta path, or table:NAME."
+    ),
+]
+Out = Annotated[str, typer.Argument(metavar="OUT", help=OUT_HELP)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ConfigFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML configuration.")]
+
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -74,8 +85,49 @@ def run(
     print(printable(str(result)))
 
 
-for command in COMMANDS:
-    app.command()(command)
+@app.command()
+def evaluate(
+    output: Out,
+    truth: Annotated[str, typer.Option(metavar="FILE", help="Two columns: record id and true client.")],
+    as_json: AsJson = False,
+) -> None:
+    """Measure the groups against the true clients."""
+    result = policyfold.evaluate(output, truth)
+    print(result.to_json() if as_json else result)
+
+
+@app.command()
+def explain(
+    output: Out,
+    record_id: Annotated[str, typer.Argument(metavar="RECORD_ID")],
+    other_record_id: Annotated[str | None, typer.Argument(metavar="[OTHER_RECORD_ID]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say why a record is in its group, or two are together or apart."""
+    result = policyfold.explain(output, record_id, other_record_id)
+    print(result.to_json() if as_json else result)
+
+
+@app.command()
+def match(
+    source: Source,
+    against: Annotated[str, typer.Option(metavar="OUT", help="The tables of a finished run.")],
+    output: Annotated[
+        str | None,
+        typer.Option(metavar="DEST", help="FILE.csv, FOLDER.parquet, a Delta path, or table:NAME."),
+    ] = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="FILE", help="How to read INPUT, if not like the last run's.")
+    ] = None,
+) -> None:
+    """Find the client of each new record, changing nothing in OUT."""
+    print(policyfold.match(source, against, output, config))
+
+
+@app.command()
+def report(output: Out, to: Annotated[str, typer.Option(metavar="FILE.html", help="A local file.")]) -> None:
+    """Write one page about the last run, which works offline."""
+    print(policyfold.report(output, to))
 
 
 @app.command()
@@ -110,7 +162,7 @@ def generate(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exit with 0 when done, 2 when refused with nothing changed, and 1 for anything else."""
+    """Run a command. Exit with 0 when done, 2 when refused with nothing changed, and 1 for anything else."""
     # A scheduler's stop signal unwinds like Ctrl-C, so that scratch is removed.
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     try:

@@ -11,7 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from policyfold.config.errors import PolicyfoldError, mask_ssns
+from policyfold.config.errors import PolicyfoldError
+from policyfold.config.masking import mask_ssns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,13 +22,13 @@ _MOST_ERROR_CHARACTERS = 600
 
 
 def printable(text: str) -> str:
-    """Headers and ids are the user's text: they must not drive the terminal."""
+    """Escape control characters, so that a user's headers and ids cannot drive the terminal."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """A line for each stage as it starts, and on a terminal a spinner below them."""
+    """Yield a function that prints a line for each stage. On a terminal, a spinner turns below the lines."""
     console, started = Console(stderr=True, highlight=False), time.monotonic()
 
     def on_stage(stage: str) -> None:
@@ -38,11 +39,13 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 
 def show_error(error: Exception) -> None:
+    """Print an error on standard error, with no stack trace and no SSN."""
     text = str(error) if isinstance(error, PolicyfoldError) else _cause(error)
     print(printable(mask_ssns(text)), file=sys.stderr)
 
 
 def show_groups(records: "pd.DataFrame") -> None:
+    """Print the demo's records, group by group."""
     table = Table("Group", "Policy", "Name", "SSN", "Born", "Street", box=None, pad_edge=False)
     table.caption, table.caption_justify = "* the group's centroid", "left"
     for group_id, members in records.groupby("group_id"):
@@ -56,7 +59,7 @@ def show_groups(records: "pd.DataFrame") -> None:
 
 
 def _cause(error: Exception) -> str:
-    """The line that names what went wrong, out of the stack traces that Spark puts in its messages."""
+    """Pick the line that names what went wrong out of the stack traces in Spark's message."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     causes = [line for line in lines if re.match(r"(Caused by: |: )?[\w.$]+(Error|Exception)\b", line)]
     cause = (causes[-1:] or lines or [""])[0].removeprefix("Caused by").removeprefix(": ")

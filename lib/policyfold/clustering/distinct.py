@@ -1,7 +1,7 @@
-"""Units: identical cleaned records travel as one, if they hold enough evidence to match each other.
+"""Collapses identical cleaned records, so that each is clustered once however many copies it has.
 
-A unit is named by its *node*, a hash of its content. Units stand in canonical order: the most complete
-first, ties by node. Every later tie is broken by that order, so row order and ids change no grouping.
+Distinct records are sorted with the most complete first, and then by content hash. Clustering breaks
+every tie by that order, so neither row order nor record ids change the groups.
 """
 
 from dataclasses import dataclass
@@ -17,8 +17,10 @@ from policyfold.arrays import (
     first_of_each,
     hash_strings,
     integers,
+    label_sizes,
     mix,
     rank_within,
+    ranks,
     renumber,
 )
 from policyfold.fields.profiles import Profiles
@@ -26,43 +28,43 @@ from policyfold.scoring.scorer import Scorer
 
 
 def id_ranks(record_ids: Strings) -> Ints:
-    """Each id's place in byte order, which is Spark's order too."""
-    ranks = np.empty(len(record_ids), np.int64)
-    ranks[integers(pc.sort_indices(record_ids))] = np.arange(len(record_ids))
-    return ranks
+    """Return each id's rank in byte order, which is Spark's order too."""
+    return ranks(integers(pc.sort_indices(record_ids)))
 
 
-def content_hashes(
-    record_ids: Strings, cleaned: Strings, records: Profiles, scorer: Scorer, apart: Flags
-) -> Ints:
-    """Each record's node. Those marked `apart` travel alone, named by their ids."""
-    node = np.where(apart, hash_strings(record_ids), hash_strings(cleaned))
-    alike = renumber(node)
-    repeated = np.flatnonzero(np.bincount(alike)[alike] > 1)
-    _, first, which = np.unique(alike[repeated], return_index=True, return_inverse=True)
+def content_hashes(ids: Strings, cleaned: Strings, records: Profiles, scorer: Scorer, by_id: Flags) -> Ints:
+    """Return a hash for each record. Records with the same hash are treated as copies of one.
+
+    Identical records get different hashes if they hold too little to match each other, such as a bare
+    "James". A record flagged in `by_id` is hashed by its id, so that an override can part it from a copy.
+    """
+    hashes = np.where(by_id, hash_strings(ids), hash_strings(cleaned))
+    repeated = np.flatnonzero(label_sizes(hashes) > 1)
+    _, first, which = np.unique(hashes[repeated], return_index=True, return_inverse=True)
     too_sparse = scorer.score_within(records, repeated[first], repeated[first]) < scorer.threshold
     alone = repeated[too_sparse[which]]
-    node[alone] = mix(node[alone] + 1 + rank_within(alike[alone], id_ranks(record_ids.take(alone))))
-    return node
+    hashes[alone] = mix(hashes[alone] + 1 + rank_within(hashes[alone], id_ranks(ids.take(alone))))
+    return hashes
 
 
 @dataclass(frozen=True)
 class DistinctRecords:
-    of_record: Ints
-    record: Ints  # the copy with the smallest id
-    node: Ints
+    """The distinct records of a table. All but `of_row` have an entry for each distinct record."""
+
+    of_row: Ints  # for each row of the table, its distinct record
+    row: Ints  # the row of the copy with the smallest id
+    content_hash: Ints
     copies: Ints
     profiles: Profiles
 
     def __len__(self) -> int:
-        return len(self.node)
+        return len(self.row)
 
     @classmethod
-    def of(cls, node: Ints, id_rank: Ints, records: Profiles) -> Self:
-        unit = renumber(node)
-        record = first_of_each(unit, id_rank)
-        order = np.lexsort((node[record], -records.completeness()[record]))
-        place = np.empty_like(order)
-        place[order] = np.arange(len(order))
-        record, copies = record[order], np.bincount(unit)[order]
-        return cls(place[unit], record, node[record], copies, records.take(record, copies))
+    def of(cls, content_hash: Ints, id_rank: Ints, records: Profiles) -> Self:
+        """Collapse and sort the rows of a table, given each one's content hash, id rank and profile."""
+        number = renumber(content_hash)
+        row = first_of_each(number, id_rank)
+        order = np.lexsort((content_hash[row], -records.completeness()[row]))
+        row, copies = row[order], np.bincount(number)[order]
+        return cls(ranks(order)[number], row, content_hash[row], copies, records.take(row, copies))

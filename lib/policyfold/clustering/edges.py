@@ -1,71 +1,87 @@
-"""The global pass: profiles that share a key meet, and plausible pairs are linked."""
+"""The algorithm of the global pass: scores candidate pairs of leaders, and keeps the plausible as edges.
+
+An edge merges nothing. It only makes sure that refinement sees the two groups together.
+"""
+
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from policyfold.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    Strings,
-    integers,
-    pairs_within,
-    run_lengths,
-    run_starts,
-)
-from policyfold.blocking.keys import MAX_KEY_BLOCK
+from policyfold.arrays import Flags, Floats, Ints, Strings, as_array, hash_strings, integers, stack
+from policyfold.clustering.constraints import Override, id_columns
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
 from policyfold.scoring.value_pairs import ValuePairs
 
-_OVERSIZED_REACH = 2  # enough to keep one huge client's profiles linked
+EDGES = pa.schema({"left": pa.int64(), "right": pa.int64(), "score": pa.float64()})  # of two leader hashes
+EDGE_COUNTS = pa.schema(
+    dict.fromkeys(("comparisons", "oversized_blocks", "largest_oversized_block"), pa.int64())
+)
+MUST_LINK_SCORE = np.inf
+_PAIRS_AT_A_TIME = 100_000
 
 
-def candidate_pairs(key: Ints, node: Ints) -> pa.Table:
-    """From whole keys, the pairs of nodes that meet, `left` < `right`.
+def with_left_profiles(pairs: pa.Table, profiles: pa.Table | None) -> pa.Table:
+    """Remove repeats from CANDIDATE_PAIRS, and add each one's `left_profile`."""
+    pairs = pairs.group_by(pairs.column_names, use_threads=False).aggregate([])
+    return pairs.append_column("left_profile", _profiles_of(pairs["left"], profiles))
 
-    In an oversized block each node meets only the next few. Such a block is reported in a row of its
-    own, which has its size in `oversized` and its key on both sides.
+
+def score_pairs(pairs: pa.Table, profiles: pa.Table | None, model: Model) -> tuple[pa.Table, pa.Table]:
+    """Score the pairs of `with_left_profiles`, and return their EDGES and one row of EDGE_COUNTS.
+
+    `profiles` must hold the profile of every `right`.
     """
-    order = np.argsort(key)
-    sizes = run_lengths(key[order])
-    order = order[np.repeat(sizes > 1, sizes)]
-    order = order[np.lexsort((node[order], key[order]))]
-    order = order[run_starts(key[order], node[order])]
-    key, node = key[order], node[order]
-    sizes = run_lengths(key)
-    oversized = sizes > MAX_KEY_BLOCK
-    left, right = pairs_within(key, np.repeat(np.where(oversized, _OVERSIZED_REACH, MAX_KEY_BLOCK), sizes))
-    reported = key[run_starts(key)[oversized]]
-    return pa.table(
-        {
-            "left": np.concatenate([node[left], reported]),
-            "right": np.concatenate([node[right], reported]),
-            "oversized": np.concatenate([np.zeros_like(left), sizes[oversized]]),
-        }
-    )
+    oversized = integers(pairs["oversized"])
+    # Sorted, so that a batch holds few distinct profiles to parse.
+    pairs, edges = pairs.filter(pa.array(oversized == 0)).sort_by("right"), []
+    right_profiles = _profiles_of(pairs["right"], profiles)
+    for start in range(0, len(pairs), _PAIRS_AT_A_TIME):
+        part = pairs.slice(start, _PAIRS_AT_A_TIME)
+        is_edge, scores = score_packed(
+            as_array(part["left_profile"]), right_profiles.slice(start, len(part)), model
+        )
+        edges.append(pa.table([part["left"], part["right"], scores], schema=EDGES).filter(pa.array(is_edge)))
+    counts = len(pairs), np.count_nonzero(oversized), oversized.max(initial=0)
+    return stack(edges, EDGES), pa.table([[int(count)] for count in counts], schema=EDGE_COUNTS)
 
 
 def score_packed(left: Strings, right: Strings, model: Model) -> tuple[Flags, Floats]:
-    """`link` for aligned arrays of packed profiles."""
+    """Score aligned arrays of packed profiles. Return which pairs are edges, and all the scores.
+
+    A pair that shares an SSN is an edge whatever it scores, so that it reaches `review`.
+    """
     encoded = pa.concat_arrays([left, right]).dictionary_encode()
-    rows = integers(encoded.indices)
-    return score_edges(Profiles.parse(encoded.dictionary), rows[: len(left)], rows[len(left) :], model)
+    profiles = Profiles.parse(encoded.dictionary)
+    left_rows, right_rows = np.split(integers(encoded.indices), 2)
+    scores = model.scorer.score_within(profiles, left_rows, right_rows)
+    is_plausible = scores >= model.scorer.edge_threshold
+    return is_plausible | share_an_ssn(profiles, left_rows, right_rows, model.layout), scores
 
 
-def score_edges(profiles: Profiles, left: Ints, right: Ints, model: Model) -> tuple[Flags, Floats]:
-    """Which pairs are to be judged together, and their scores. A shared SSN is always worth a look."""
-    scores = model.scorer.score_within(profiles, left, right)
-    return (scores >= model.scorer.plausible) | share_an_ssn(profiles, left, right, model.layout), scores
+def must_link_edges(overrides: Collection[Override]) -> pa.Table:
+    """Return EDGES for the `same` overrides. Their records are leaders, and are hashed by their ids."""
+    left, right = map(hash_strings, id_columns(overrides, "same"))
+    return pa.table([left, right, np.full(len(left), MUST_LINK_SCORE)], schema=EDGES)
 
 
 def share_an_ssn(profiles: Profiles, left: Ints, right: Ints, layout: Layout) -> Flags:
-    slot = layout.find("ssn")
-    if slot is None:
+    """Flag the pairs of rows that have a whole SSN in common."""
+    if (at := layout.index_of("ssn")) is None:
         return np.zeros(len(left), bool)
-    cells, partial = profiles.fields[slot], layout.fields[slot].comparison.partial
-    assert partial
-    met = ValuePairs.of(cells, left, cells, right)
-    equal = (met.left == met.right) & ~cells.values.feature(partial)[met.left]
-    return np.bincount(met.owner[equal], minlength=len(left)) > 0
+    ssns = profiles.fields[at]
+    pairs = ValuePairs.of(ssns, left, ssns, right)
+    equal = (pairs.left == pairs.right) & ~layout.fields[at].comparison.incomplete(ssns.values)[pairs.left]
+    return np.bincount(pairs.owner[equal], minlength=len(left)) > 0
+
+
+def _profiles_of(leaders: pa.ChunkedArray, profiles: pa.Table | None) -> Strings:
+    """Look leaders up. A row that reports an oversized block gets null, and may be all that a shard holds."""
+    if profiles is None:
+        return pa.nulls(len(leaders), pa.string())
+    return as_array(
+        profiles["profile"].take(pc.index_in(leaders, value_set=as_array(profiles["leader_hash"])))
+    )

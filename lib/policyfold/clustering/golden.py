@@ -1,84 +1,61 @@
-"""The golden record: for each column, the best attested value in the group, as it was typed."""
+"""The golden record: for each input column, the best raw value among a group's records."""
 
 import numpy as np
 import pyarrow.compute as pc
 
-from policyfold.arrays import (
-    Ints,
-    Strings,
-    hash_strings,
-    integers,
-    mix,
-    renumber,
-    run_lengths,
-    run_starts,
-)
+from policyfold.arrays import Ints, Strings, hash_strings, integers, label_sizes, mix, run_lengths, run_starts
 from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.fields import text
 from policyfold.fields.kinds import KINDS
 from policyfold.fields.layout import Layout, split_fields
 from policyfold.fields.profiles import Profiles
 
-_VOTE_BITS, _FULLNESS_BITS, _ORDER_BITS = 12, 3, 22
+_FILLER, _WHOLE = 1, 3  # a value's quality; a blank has 0, and a partial value 2
+_VOTE_BITS, _PARTS_BITS, _ORDER_BITS = 12, 3, 22
 
 
-def golden_records(typed: Strings, records: Profiles, group: Ints, layout: Layout) -> Strings:
-    """One for each group, packed like `typed`. Rows are in order of group, the one to prefer in a tie first.
+def golden_records(raw: Strings, records: Profiles, group: Ints, layout: Layout) -> Strings:
+    """Return a golden record for each group, packed like `raw`.
 
-    A real value beats a filler, a whole one an initial, a newer one an older, and then most records win.
+    The best quality wins, then the newest value, then the commonest, then the earliest row. An address
+    is taken whole from one record. Rows must be sorted by `group`.
     """
-    values, starts = split_fields(typed), run_starts(group)
+    values, starts, recency = split_fields(raw), run_starts(group), layout.columns.recency
     position = np.arange(len(group)) - np.repeat(starts, run_lengths(group))
+    newness = integers(pc.rank(values[-1], tiebreaker="dense")) if recency else np.zeros_like(group)
     last = (1 << _ORDER_BITS) - 1
-    newness = (
-        integers(pc.rank(values[-1], tiebreaker="dense")) if layout.columns.recency else np.zeros_like(group)
-    )
 
-    def winners(quality: Ints, vote: Ints, fullness: Ints | int = 0) -> Ints:
-        ballot = renumber(mix(vote) + group)
-        votes = np.minimum(np.bincount(ballot)[ballot], (1 << _VOTE_BITS) - 1)
-        # All the tests in one number, the first in the highest bits, so that no sort is needed.
+    def winners(quality: Ints, value_hash: Ints, parts: Ints | int = 0) -> Ints:
+        votes = np.minimum(label_sizes(mix(value_hash) + group), (1 << _VOTE_BITS) - 1)
+        # All the tests are packed into one number, the first in the highest bits, so that no sort is needed.
         merit = (quality << _ORDER_BITS | np.minimum(newness, last)) << _VOTE_BITS | votes
-        merit = (merit << _FULLNESS_BITS | fullness) << _ORDER_BITS | last - np.minimum(position, last)
+        merit = (merit << _PARTS_BITS | parts) << _ORDER_BITS | last - np.minimum(position, last)
         return np.asarray(starts + last - (np.maximum.reduceat(merit, starts) & last))
 
-    columns = list(layout.columns.fields)
-    judged = [_judge(column, values[at], records, layout) for at, column in enumerate(columns)]
-    address = [
-        at
-        for at, field in enumerate(layout.columns.fields.values())
-        if KINDS[field.kind].comparisons[0].evidence_group
-    ]
-    chosen = {at: winners(*judged[at]) for at in range(len(columns)) if at not in address}
+    columns, kinds = list(layout.columns.fields), [KINDS[one.kind] for one in layout.columns.fields.values()]
+    rated = [_rate(column, values[at], records, layout) for at, column in enumerate(columns)]
+    address = [at for at, kind in enumerate(kinds) if kind.comparisons[0].evidence_group]
+    chosen = {at: winners(*rated[at]) for at in range(len(columns)) if at not in address}
     if address:
-        chosen |= dict.fromkeys(address, winners(*_whole_address(address, judged, columns, layout)))
-    if layout.columns.recency:
+        # The finest part decides, and a tie goes to the record with the most parts.
+        finest = min(address, key=lambda at: layout.main_field(columns[at]))
+        parts = np.minimum(np.sum([rated[at][0] > _FILLER for at in address], axis=0), (1 << _PARTS_BITS) - 1)
+        chosen |= dict.fromkeys(address, winners(*rated[finest], parts))
+    if recency:
         chosen[len(columns)] = winners(np.zeros_like(group), group)
     return pc.binary_join_element_wise(
         *(values[at].take(chosen[at]) for at in sorted(chosen)), FIELD_SEPARATOR
     )
 
 
-def _judge(column: str, typed: Strings, records: Profiles, layout: Layout) -> tuple[Ints, Ints]:
-    """Each record's value: 0 blank, 1 a filler, 2 partial, 3 whole; and a hash that its spellings share."""
-    slot = layout.main_field(column)
-    cells, comparison = records.fields[slot], layout.fields[slot].comparison
-    quality = np.maximum(cells.first(3 - comparison.incomplete(cells.values)), 1) * (
-        integers(pc.binary_length(typed)) > 0
-    )
-    if len(layout.fields[slot].columns) == 1:
-        return quality, cells.first(cells.values.hashes)
-    # The slot may have been filled from another column.
-    folded = text.fold(typed)
-    placeholder = text.is_placeholder(folded)
-    return np.where(placeholder, np.minimum(quality, 1), quality), hash_strings(folded)
-
-
-def _whole_address(
-    parts: list[int], judged: list[tuple[Ints, Ints]], columns: list[str], layout: Layout
-) -> tuple[Ints, Ints, Ints]:
-    """The finest part decides. Among records equal in that, the one with the most parts is preferred."""
-    finest = min(parts, key=lambda at: layout.main_field(columns[at]))
-    quality, vote = judged[finest]
-    filled = np.sum([judged[at][0] > 1 for at in parts], axis=0)
-    return quality, vote, np.minimum(filled, (1 << _FULLNESS_BITS) - 1)
+def _rate(column: str, raw: Strings, records: Profiles, layout: Layout) -> tuple[Ints, Ints]:
+    """Return the quality of each record's value in a column, and a hash that its spellings share."""
+    at = layout.main_field(column)
+    field, cleaned = layout.fields[at], records.fields[at]
+    quality = np.maximum(cleaned.first(_WHOLE - field.comparison.incomplete(cleaned.values)), _FILLER)
+    quality = quality * (integers(pc.binary_length(raw)) > 0)
+    if len(field.columns) == 1:
+        return quality, cleaned.first(cleaned.values.hashes)
+    # The field's value may have come from another column, so this column's own text is looked at.
+    folded = text.fold(raw)
+    return np.where(text.is_placeholder(folded), np.minimum(quality, _FILLER), quality), hash_strings(folded)

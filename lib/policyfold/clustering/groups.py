@@ -1,4 +1,6 @@
-"""Settles a table that holds whole neighbourhoods, and describes the groups that come of it."""
+"""Refines a table of whole connected components, and describes the final groups in columns."""
+
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -13,119 +15,130 @@ from policyfold.arrays import (
     first_of_each,
     flags,
     integers,
+    with_columns,
 )
-from policyfold.clustering.assignment import Assignment, Pairs
+from policyfold.clustering.assignment import Assignment
 from policyfold.clustering.centroid import centroids
-from policyfold.clustering.constraints import Overrides, rows_of
+from policyfold.clustering.constraints import Constraints, Override
 from policyfold.clustering.distinct import DistinctRecords, id_ranks
 from policyfold.clustering.golden import golden_records
-from policyfold.clustering.refinement import Constraints, refine
-from policyfold.clustering.review import REASONS, ReviewCases, find_review_cases
+from policyfold.clustering.leader import LEADER_COLUMNS
+from policyfold.clustering.refinement import merge_and_split
+from policyfold.clustering.review import REASONS, find_review_cases
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
 
-_SPENT_COLUMNS = ("node", "leader", "loose", "links")
-
-
-def refine_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
-    """Takes the block pass's columns, `neighbourhood`, and `links` on each leader's row."""
-    ids, records = as_array(table["record_id"]), model.records(as_array(table["cleaned"]))
-    id_rank = id_ranks(ids)
-    units = DistinctRecords.of(integers(table["node"]), id_rank, records)
-    neighbourhood, loose = integers(table["neighbourhood"])[units.record], flags(table["loose"])[units.record]
-    origin, links = _units_named(as_array(table["leader"]).take(units.record), units), _links(table, units)
-    same, different = (
-        _as_units(rows_of(pairs, ids), units) for pairs in (overrides.same, overrides.different)
-    )
-    assignment, bounds = Assignment(units.profiles, origin, model.scorer), Constraints(same, different)
-    apart = refine(assignment, links, neighbourhood, loose, bounds)
-
-    centroid, held = _centroids(assignment, units), _held(assignment, units)
-    group, record_centroid = assignment.group[units.of_record], units.record[centroid[units.of_record]]
-    is_centroid = record_centroid == np.arange(len(ids))
-    score = np.round(model.scorer.stored(held), 6)
-    size = np.bincount(group)
-    first = np.zeros(len(units), np.int64)
-    first[np.unique(group)] = first_of_each(group, id_rank)
-    doubts = find_review_cases(assignment, centroid, held, apart, bounds, model.layout)
-    added = {
-        "first_id": ids.take(first[group]),
-        "is_centroid": is_centroid,
-        "score": score[units.of_record],
-        "size": size[group],
-        "centroid_id": ids.take(record_centroid),
-        "cohesion": np.round(np.bincount(assignment.group, score * units.copies)[group] / size[group], 6),
-        "golden": _golden(
-            as_array(table["typed"]), records, group, units.of_record, id_rank, is_centroid, model
-        ),
-        **_doubt_columns(doubts, units, ids, first[assignment.group], model),
+# Refinement adds these to each record. Scores run from 0 to 1.
+GROUP_COLUMNS = pa.schema(
+    {
+        "first_id": pa.string(),  # its group's smallest record id: the group's label until it has a group id
+        "is_centroid": pa.bool_(),
+        "score": pa.float64(),  # against the rest of its group
+        "size": pa.int64(),
+        "centroid_id": pa.string(),
+        "cohesion": pa.float64(),  # the group's mean score
+        "golden": pa.string(),  # on a centroid's row, the group's golden record, packed like `raw`
+        # The rest are null unless the record has a case for `review`.
+        "other_record_id": pa.string(),
+        "other_first_id": pa.string(),
+        "review_score": pa.float64(),
+        "reason": pa.string(),
+        "doubt": pa.float64(),
     }
-    return pa.table({name: table[name] for name in table.column_names if name not in _SPENT_COLUMNS} | added)
+)
 
 
-def _units_named(nodes: pa.Array, units: DistinctRecords) -> Ints:
-    return integers(pc.index_in(nodes, value_set=pa.array(units.node)))
+def final_groups(table: pa.Table, model: Model, overrides: Collection[Override]) -> pa.Table:
+    """Refine the records of `with_components`, which must make up whole components, and add GROUP_COLUMNS.
+
+    LEADER_COLUMNS and `neighbours` have served their purpose, and are dropped.
+    """
+    ids, records = as_array(table["record_id"]), model.parse(as_array(table["cleaned"]))
+    id_rank, neighbours = id_ranks(ids), as_array(table["neighbours"])
+    distinct = DistinctRecords.of(integers(table["content_hash"]), id_rank, records)
+
+    def by_hash(hashes: pa.Array) -> Ints:
+        return integers(pc.index_in(hashes, value_set=pa.array(distinct.content_hash)))
+
+    assignment = Assignment(
+        distinct.profiles, by_hash(as_array(table["leader_hash"]).take(distinct.row)), model.scorer
+    )
+    edges = distinct.of_row[integers(pc.list_parent_indices(neighbours))], by_hash(neighbours.flatten())
+    constraints = Constraints.of(overrides, ids).map(
+        lambda rows: (distinct.of_row[rows[0]], distinct.of_row[rows[1]])
+    )
+    component, incoherent = (
+        integers(table["component"])[distinct.row],
+        flags(table["incoherent"])[distinct.row],
+    )
+    apart = merge_and_split(assignment, edges, component, incoherent, constraints)
+
+    centroid, membership = _centroids(assignment, distinct), _membership_scores(assignment, distinct)
+    score = np.round(model.scorer.normalize(membership), 6)
+    cases = find_review_cases(assignment, centroid, membership, apart, constraints, model.layout)
+
+    # From here on there is an entry for each row of the table, copies included.
+    group, centroid_row = assignment.group[distinct.of_row], distinct.row[centroid[distinct.of_row]]
+    is_centroid, size = centroid_row == np.arange(len(ids)), np.bincount(group)[group]
+    first_row = np.zeros(len(distinct), np.int64)
+    first_row[np.unique(group)] = first_of_each(group, id_rank)
+    case = np.full(len(ids), -1)
+    case[distinct.row[cases.record]] = np.arange(len(cases.record))
+    case_or_null, tie_breaks = pa.array(case, mask=case < 0), (id_rank, distinct.of_row)
+    return with_columns(
+        table.drop([*LEADER_COLUMNS.names, "neighbours"]),
+        GROUP_COLUMNS,
+        first_id=ids.take(first_row[group]),
+        is_centroid=is_centroid,
+        score=score[distinct.of_row],
+        size=size,
+        centroid_id=ids.take(centroid_row),
+        cohesion=np.round(np.bincount(assignment.group, score * distinct.copies)[group] / size, 6),
+        golden=_golden(as_array(table["raw"]), records, group, is_centroid, tie_breaks, model),
+        other_record_id=ids.take(distinct.row[cases.other]).take(case_or_null),
+        other_first_id=ids.take(first_row[assignment.group[cases.other]]).take(case_or_null),
+        review_score=pa.array(np.round(model.scorer.normalize(cases.score), 6)).take(case_or_null),
+        reason=pa.array(REASONS).take(cases.reason).take(case_or_null),
+        doubt=pa.array(np.round(cases.doubt, 6)).take(case_or_null),
+    )
 
 
-def _links(table: pa.Table, units: DistinctRecords) -> Pairs:
-    links = as_array(table["links"])
-    return units.of_record[integers(pc.list_parent_indices(links))], _units_named(links.flatten(), units)
-
-
-def _as_units(rows: Pairs, units: DistinctRecords) -> Pairs:
-    return units.of_record[rows[0]], units.of_record[rows[1]]
-
-
-def _centroids(assignment: Assignment, units: DistinctRecords) -> Ints:
-    """By unit. A group that is as the block pass left it keeps its centroid."""
-    group, origin = assignment.group, assignment.origin
-    sizes = np.bincount(group, minlength=len(units))[group], np.bincount(origin, minlength=len(units))[origin]
-    members = np.flatnonzero(np.isin(group, group[(sizes[0] != sizes[1]) | (origin != origin[group])]))
-    centroid = origin.copy()
-    chosen = centroids(units.profiles, members, group[members], units.copies[members], assignment.scorer)
+def _centroids(assignment: Assignment, distinct: DistinctRecords) -> Ints:
+    """Return each distinct record's centroid. A group that refinement did not change keeps its leader."""
+    group, leader = assignment.group, assignment.leader
+    size_now, size_before = (np.bincount(label)[label] for label in (group, leader))
+    members = np.flatnonzero(np.isin(group, group[(size_now != size_before) | (leader != leader[group])]))
+    centroid = leader.copy()
+    chosen = centroids(
+        distinct.profiles, members, group[members], distinct.copies[members], assignment.scorer
+    )
     centroid[group[chosen]] = chosen
     return centroid[group]
 
 
-def _held(assignment: Assignment, units: DistinctRecords) -> Floats:
-    """Each unit's score against the rest of its group, or against its copies; certainty for a lone record."""
-    held, company = np.full(len(units), np.inf), assignment.in_company()
-    held[company] = assignment.membership_scores(np.flatnonzero(company))
-    copied = np.flatnonzero(~company & (units.copies > 1))
-    held[copied] = assignment.scorer.score_within(units.profiles, copied, copied)
-    return held
+def _membership_scores(assignment: Assignment, distinct: DistinctRecords) -> Floats:
+    """Score each distinct record against the rest of its group, or else its copies. A lone one is certain."""
+    scores, is_grouped = np.full(len(distinct), np.inf), assignment.is_grouped()
+    scores[is_grouped] = assignment.membership_scores(np.flatnonzero(is_grouped))
+    copied = np.flatnonzero(~is_grouped & (distinct.copies > 1))
+    scores[copied] = assignment.scorer.score_within(distinct.profiles, copied, copied)
+    return scores
 
 
 def _golden(
-    typed: Strings,
+    raw: Strings,
     records: Profiles,
     group: Ints,
-    unit: Ints,
-    id_rank: Ints,
     is_centroid: Flags,
+    tie_breaks: tuple[Ints, ...],
     model: Model,
 ) -> Strings:
-    """On centroids' rows."""
+    """Return the golden record on each centroid's row, and null elsewhere. A lone record is its own."""
     source = np.arange(len(group))
     rows = np.flatnonzero(np.bincount(group)[group] > 1)
     if len(rows):
-        rows = rows[np.lexsort((id_rank[rows], unit[rows], ~is_centroid[rows], group[rows]))]
-        merged = golden_records(typed.take(rows), records.take(rows), group[rows], model.layout)
+        rows = rows[np.lexsort([key[rows] for key in (*tie_breaks, ~is_centroid, group)])]
+        merged = golden_records(raw.take(rows), records.take(rows), group[rows], model.layout)
         source[rows[is_centroid[rows]]] = len(group) + np.arange(len(merged))
-        typed = pa.concat_arrays([typed, merged])
-    return typed.take(pa.array(source, mask=~is_centroid))
-
-
-def _doubt_columns(
-    doubts: ReviewCases, units: DistinctRecords, ids: Strings, first: Ints, model: Model
-) -> dict[str, pa.Array]:
-    case = np.full(len(ids), -1)
-    case[units.record[doubts.unit]] = np.arange(len(doubts.unit))
-    columns = {
-        "doubt_id": ids.take(units.record[doubts.other]),
-        "doubt_first_id": ids.take(first[doubts.other]),
-        "doubt_score": pa.array(np.round(model.scorer.stored(doubts.score), 6)),
-        "doubt_reason": pa.array(REASONS).take(doubts.reason),
-        "doubt": pa.array(np.round(doubts.doubt, 6)),
-    }
-    return {name: column.take(pa.array(case, mask=case < 0)) for name, column in columns.items()}
+        raw = pa.concat_arrays([raw, merged])
+    return raw.take(pa.array(source, mask=~is_centroid))

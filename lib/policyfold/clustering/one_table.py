@@ -1,48 +1,28 @@
-"""Both passes and settling in one go, for a store small enough for one task."""
+"""Runs the steps of clustering back to back on one table, where the Spark stages put a shuffle between."""
 
-import numpy as np
+from collections.abc import Collection
+
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from policyfold.arrays import as_array, distinct_pairs, integers
-from policyfold.clustering.components import MUST_LINK_SCORE, neighbourhoods, with_components
-from policyfold.clustering.constraints import Overrides
-from policyfold.clustering.edges import candidate_pairs, score_edges
-from policyfold.clustering.groups import refine_table
-from policyfold.clustering.leader_groups import block_pass
-from policyfold.fields.profiles import Profiles
+from policyfold.arrays import integers
+from policyfold.blocking.candidate_pairs import candidate_pairs
+from policyfold.clustering.components import COMPONENTS, find_components, with_components
+from policyfold.clustering.constraints import Override
+from policyfold.clustering.edges import EDGE_COUNTS, must_link_edges, score_pairs, with_left_profiles
+from policyfold.clustering.groups import final_groups
+from policyfold.clustering.leader import cluster_blocks, profiles_and_keys
 from policyfold.scoring.model import Model
 
-
-def cluster_table(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
-    """Gives what the distributed stages give. The first row carries the counts of what was cut."""
-    dealt = block_pass(table, model, overrides)
-    links, counts = _links(dealt.filter(pc.is_valid(dealt["profile"])).sort_by("node"), model, overrides)
-    placed = neighbourhoods(links)
-    settled = refine_table(with_components(dealt, placed), model, overrides)
-    for name, count in (counts | {"cut_links": int(np.sum(integers(placed["cut"])))}).items():
-        settled = settled.append_column(name, pa.array(np.where(np.arange(len(settled)) == 0, count, 0)))
-    return settled
+PASS_COUNTS = pa.schema([*EDGE_COUNTS, COMPONENTS.field("cut_links")])
 
 
-def _links(leaders: pa.Table, model: Model, overrides: Overrides) -> tuple[pa.Table, dict[str, int]]:
-    """`leaders` are in order of node."""
-    keys, node = as_array(leaders["keys"]), integers(leaders["node"])
-    met = candidate_pairs(integers(keys.flatten()), integers(pc.list_parent_indices(keys)))
-    oversized = integers(met["oversized"])
-    left, right = distinct_pairs(
-        integers(met["left"])[oversized == 0], integers(met["right"])[oversized == 0]
-    )
-    linked, scores = score_edges(Profiles.parse(as_array(leaders["profile"])), left, right, model)
-    same = overrides.must_link_hashes()
-    links = {
-        "left": np.append(node[left[linked]], same[0]),
-        "right": np.append(node[right[linked]], same[1]),
-        "strength": np.append(scores[linked], np.full(len(same[0]), MUST_LINK_SCORE)),
-    }
-    counts = {
-        "comparisons": len(left),
-        "oversized_blocks": int(np.count_nonzero(oversized)),
-        "largest_oversized_block": int(oversized.max(initial=0)),
-    }
-    return pa.table(links), counts
+def cluster_table(
+    cleaned: pa.Table, model: Model, overrides: Collection[Override] = ()
+) -> tuple[pa.Table, dict[str, int]]:
+    """Return the records of `final_groups`, and each of PASS_COUNTS by name."""
+    records = cluster_blocks(cleaned, model, overrides)
+    profiles, keys = profiles_and_keys(records)
+    edges, counts = score_pairs(with_left_profiles(candidate_pairs(keys), profiles), profiles, model)
+    components = find_components(pa.concat_tables([edges, must_link_edges(overrides)]))
+    grouped = final_groups(with_components(records, components), model, overrides)
+    return grouped, counts.to_pylist()[0] | {"cut_links": int(integers(components["cut_links"]).sum())}

@@ -1,138 +1,124 @@
-"""Settling: merge the groups that are each other's best, set apart the records that do not hold, repeat.
+"""The algorithm of refinement: merge groups that are each other's best, split misfits off, and repeat.
 
-It ends because every round merges two groups or rules a pair out, and a unit is set apart only once.
-Neighbourhoods are settled side by side, and none affects another.
+It ends because every round merges two groups or rules a pair out, and a record is split off only once.
+Many connected components are refined in one batch, and none affects another.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from policyfold.arrays import Flags, Ints, first_of_each, lookup, spans
-from policyfold.clustering.assignment import Assignment, Pairs, ScoredPairs
+from policyfold.arrays import Flags, Ints, Pairs, first_of_each, lookup, spans
+from policyfold.clustering.assignment import Assignment, ScoredPairs
+from policyfold.clustering.constraints import Constraints
 
-_MAX_RIVALS = 4  # of one merge, the strongest
-
-
-@dataclass(frozen=True)
-class Constraints:
-    """Stewards' decisions, as pairs of units."""
-
-    same: Pairs
-    different: Pairs
+_MAX_COMPETITORS = 4  # the strongest competing groups that are checked for one merge
 
 
-def refine(
-    assignment: Assignment, links: Pairs, neighbourhood: Ints, loose: Flags, bounds: Constraints
+def merge_and_split(
+    assignment: Assignment, edges: Pairs, component: Ints, incoherent: Flags, constraints: Constraints
 ) -> ScoredPairs:
-    """Regroups `grouping`, and gives the scores of the candidates that stay apart.
+    """Refine `assignment` in place, and return the candidate pairs of groups that stay apart.
 
-    Most neighbourhoods are one firm group with nothing to settle, so the rounds run on the rest alone.
+    `component` and `incoherent` have an entry for each distinct record.
     """
-    busy = np.flatnonzero(np.isin(neighbourhood, np.append(neighbourhood[links[0]], neighbourhood[loose])))
-    place = np.full(assignment.size, -1)
-    place[busy] = np.arange(len(busy))
+    # Most components are one coherent group with no edge, so the rounds run only on the others.
+    active = np.flatnonzero(np.isin(component, np.append(component[edges[0]], component[incoherent])))
+    index = np.full(assignment.size, -1)
+    index[active] = np.arange(len(active))
 
-    def among_busy(pairs: Pairs) -> Pairs:
-        both = (place[pairs[0]] >= 0) & (place[pairs[1]] >= 0)
-        return place[pairs[0][both]], place[pairs[1][both]]
+    def among_active(pairs: Pairs) -> Pairs:
+        both = (index[pairs[0]] >= 0) & (index[pairs[1]] >= 0)
+        return index[pairs[0][both]], index[pairs[1][both]]
 
-    profiles, origin = assignment.profiles.take(busy), place[assignment.origin[busy]]
-    part = Assignment(profiles, origin, assignment.scorer, among_busy(links))
-    _loop(
-        part,
-        neighbourhood[busy],
-        loose[busy],
-        Constraints(among_busy(bounds.same), among_busy(bounds.different)),
-    )
+    profiles, leader = assignment.profiles.take(active), index[assignment.leader[active]]
+    part = Assignment(profiles, leader, assignment.scorer, among_active(edges))
+    part.split_off(incoherent[active])
+    _run_rounds(part, component[active], constraints.map(among_active))
     labels = assignment.group.copy()
-    labels[busy] = busy[part.group]
+    labels[active] = active[part.group]
     assignment.regroup(labels)
     apart = part.scored_candidates(np.arange(part.size))
-    return ScoredPairs(busy[apart.left], busy[apart.right], apart.scores)
+    return ScoredPairs(active[apart.left], active[apart.right], apart.scores)
 
 
-def _loop(assignment: Assignment, neighbourhood: Ints, loose: Flags, bounds: Constraints) -> None:
-    """`loose` units' groups are taken apart first."""
-    assignment.set_apart(loose)
-    unsettled, tried = np.ones(assignment.size, bool), np.zeros(assignment.size, bool)
-    while unsettled.any():
-        _merge(assignment, neighbourhood, unsettled, bounds)
-        leaving = _misplaced(assignment, np.flatnonzero(unsettled & ~tried & assignment.in_company()))
-        assignment.set_apart(leaving)
-        tried |= leaving
-        unsettled = np.isin(neighbourhood, neighbourhood[leaving])
-    # Last, so that `same` binds the whole groups that the evidence gave.
-    assignment.regroup(assignment.joined(*bounds.same))
-
-
-def _merge(assignment: Assignment, neighbourhood: Ints, unsettled: Flags, bounds: Constraints) -> None:
-    units, contested = np.flatnonzero(unsettled), np.zeros(0, np.int64)
-    while len(units):
-        pairs = assignment.scored_candidates(units)
-        bound = assignment.joined(*bounds.same)
-        pairs = pairs.where(~kept_apart(bound, pairs, bounds.different))
-        open_pairs = (pairs.scores >= assignment.scorer.threshold) & ~np.isin(
-            pairs.left << 32 | pairs.right, contested
-        )
-        best = _mutual_best(pairs.where(open_pairs), bound)
-        rivalled = _rivalled(assignment, best, pairs)
-        merging = best.where(~rivalled)
-        assignment.regroup(assignment.joined(merging.left, merging.right))
-        changed = np.append(merging.left, merging.right)
-        contested = contested[~np.isin(contested >> 32, changed) & ~np.isin(contested & 0xFFFFFFFF, changed)]
-        contested = np.append(contested, (best.left << 32 | best.right)[rivalled])
-        units = units[np.isin(neighbourhood[units], neighbourhood[best.left])]
-
-
-def kept_apart(label: Ints, pairs: ScoredPairs, different: Pairs) -> Flags:
-    """Whether a merge would put together two units that a steward has told apart."""
-    one, other = label[different[0]], label[different[1]]
+def breaks_cannot_link(label: Ints, pairs: ScoredPairs, cannot_link: Pairs) -> Flags:
+    """Flag the merges that would join two records that a steward has called different."""
+    one, other = label[cannot_link[0]], label[cannot_link[1]]
     forbidden = np.sort(np.append(one << 32 | other, other << 32 | one))
     return lookup(forbidden, label[pairs.left] << 32 | label[pairs.right])[1]
 
 
-def _mutual_best(pairs: ScoredPairs, bound: Ints) -> ScoredPairs:
-    """Groups that `same` binds choose as one, so that two merges cannot together break a `different`."""
+def _run_rounds(assignment: Assignment, component: Ints, constraints: Constraints) -> None:
+    pending, was_split_off = np.ones(assignment.size, bool), np.zeros(assignment.size, bool)
+    while pending.any():
+        _merge(assignment, component, np.flatnonzero(pending), constraints)
+        misfits = _misfits(assignment, np.flatnonzero(pending & ~was_split_off & assignment.is_grouped()))
+        assignment.split_off(misfits)
+        was_split_off |= misfits
+        pending = np.isin(component, component[misfits])
+    # Must-link comes last, so that it joins the whole groups that the evidence gave.
+    assignment.regroup(assignment.labels_if_merged(*constraints.must_link))
+
+
+def _merge(assignment: Assignment, component: Ints, records: Ints, constraints: Constraints) -> None:
+    """Merge mutual best matches until none is left. An ambiguous pair is skipped until either side grows."""
+    skipped = np.zeros(0, np.int64)
+    while len(records):
+        pairs = assignment.scored_candidates(records)
+        linked = assignment.labels_if_merged(*constraints.must_link)
+        pairs = pairs.where(~breaks_cannot_link(linked, pairs, constraints.cannot_link))
+        is_open = (pairs.scores >= assignment.scorer.threshold) & ~np.isin(pairs.packed(), skipped)
+        best = _mutual_best(pairs.where(is_open), linked)
+        is_ambiguous = _has_competitor(assignment, best, pairs)
+        merging = best.where(~is_ambiguous)
+        assignment.regroup(assignment.labels_if_merged(merging.left, merging.right))
+        changed = np.append(merging.left, merging.right)
+        skipped = skipped[~np.isin(skipped >> 32, changed) & ~np.isin(skipped & 0xFFFFFFFF, changed)]
+        skipped = np.append(skipped, best.packed()[is_ambiguous])
+        records = records[np.isin(component[records], component[best.left])]
+
+
+def _mutual_best(pairs: ScoredPairs, linked: Ints) -> ScoredPairs:
+    """Keep the pairs that are the best of both their groups.
+
+    Groups under one must-link label choose as one, or two merges together could break a cannot-link.
+    """
     group, _, scores = pairs.both_ways()
     pair = np.tile(np.arange(len(pairs.left)), 2)
-    votes = np.bincount(pair[first_of_each(bound[group], -scores, pair)], minlength=len(pairs.left))
-    return pairs.where(votes == np.where(bound[pairs.left] == bound[pairs.right], 1, 2))
+    votes = np.bincount(pair[first_of_each(linked[group], -scores, pair)], minlength=len(pairs.left))
+    return pairs.where(votes == np.where(linked[pairs.left] == linked[pairs.right], 1, 2))
 
 
-def _rivalled(assignment: Assignment, best: ScoredPairs, pairs: ScoredPairs) -> Flags:
-    """Whether one side fits a third group about as well, and that group cannot be the same client too."""
+def _has_competitor(assignment: Assignment, best: ScoredPairs, pairs: ScoredPairs) -> Flags:
+    """Flag the merges in which one side fits a third group about as well, which cannot join them too."""
     scorer = assignment.scorer
     merge_of = np.full(assignment.size, -1)
     merge_of[best.left] = merge_of[best.right] = np.arange(len(best.left))
-    group, rival, scores = pairs.both_ways()
+    group, third, scores = pairs.both_ways()
     merge = merge_of[group]
-    close = np.flatnonzero((merge >= 0) & (merge != merge_of[rival]))
+    close = np.flatnonzero((merge >= 0) & (merge != merge_of[third]))
     close = close[scores[close] > best.scores[merge[close]] - scorer.margin]
-    close = close[np.lexsort((rival[close], -scores[close], merge[close]))]
-    close = close[spans(np.bincount(merge[close]))[1] < _MAX_RIVALS]
+    close = close[np.lexsort((third[close], -scores[close], merge[close]))]
+    close = close[spans(np.bincount(merge[close]))[1] < _MAX_COMPETITORS]
     merge, count = merge[close], len(close)
     if not count:
         return np.zeros(len(best.left), bool)
     profiles, rows = assignment.profiles_of(
-        np.concatenate([best.left[merge], best.right[merge], rival[close]])
+        np.concatenate([best.left[merge], best.right[merge], third[close]])
     )
     merged = profiles.merge(rows[: 2 * count], np.tile(np.arange(count), 2), count)
-    excluded = (
-        scorer.score(merged, np.arange(count), profiles, rows[2 * count :]) < scorer.threshold - scorer.margin
-    )
-    return np.bincount(merge[excluded], minlength=len(best.left)) > 0
+    with_third = scorer.score(merged, np.arange(count), profiles, rows[2 * count :])
+    return np.bincount(merge[with_third < scorer.threshold - scorer.margin], minlength=len(best.left)) > 0
 
 
-def _misplaced(assignment: Assignment, units: Ints) -> Flags:
-    """Units that the rest of their group does not match, or that another group fits about as well."""
-    scorer, held = assignment.scorer, np.zeros(assignment.size)
-    held[units] = assignment.membership_scores(units)
-    unit, other = assignment.candidates(units, units)
-    unit, other = unit[other != assignment.group[unit]], other[other != assignment.group[unit]]
-    profiles, rows = assignment.profiles_of(other)
-    scores = scorer.score(assignment.profiles, unit, profiles, rows)
-    leaving = np.zeros(assignment.size, bool)
-    leaving[units] = held[units] < scorer.threshold
-    leaving[unit[(scores >= scorer.threshold) & (scores > held[unit] - scorer.margin)]] = True
-    return leaving
+def _misfits(assignment: Assignment, records: Ints) -> Flags:
+    """Flag those of `records` that do not match the rest of their group, or fit another about as well."""
+    scorer, own_score = assignment.scorer, np.zeros(assignment.size)
+    own_score[records] = assignment.membership_scores(records)
+    record, other = assignment.candidates(records, records)
+    is_other = other != assignment.group[record]
+    record, other = record[is_other], other[is_other]
+    scores = scorer.score(assignment.profiles, record, *assignment.profiles_of(other))
+    misfits = np.zeros(assignment.size, bool)
+    misfits[records] = own_score[records] < scorer.threshold
+    misfits[record[(scores >= scorer.threshold) & (scores > own_score[record] - scorer.margin)]] = True
+    return misfits

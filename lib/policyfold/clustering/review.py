@@ -1,63 +1,68 @@
-"""The doubtful cases that a steward should look at: at most one for each unit."""
+"""Finds the doubtful cases that go to the `review` table: at most one for each distinct record."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from policyfold.arrays import Floats, Ints, first_of_each
 from policyfold.clustering.assignment import Assignment, ScoredPairs
+from policyfold.clustering.constraints import Constraints
 from policyfold.clustering.edges import share_an_ssn
-from policyfold.clustering.refinement import Constraints, kept_apart
+from policyfold.clustering.refinement import breaks_cannot_link
 from policyfold.fields.layout import Layout
 
 REASONS = ("near miss", "fits two clients", "one SSN on two clients", "weakly held")
 _NEAR_MISS, _FITS_TWO, _SHARED_SSN, _WEAKLY_HELD = range(4)
-_LEAST_SSN_DOUBT = 0.02
+_LEAST_SSN_DOUBT, _LEAST_MEMBER_DOUBT = 0.02, 0.01
 
 
-@dataclass(frozen=True)
-class ReviewCases:
-    unit: Ints
+class ReviewCases(NamedTuple):
+    record: Ints
     other: Ints
     score: Floats
-    reason: Ints
-    doubt: Floats  # about the chance that the decision is wrong
+    reason: Ints  # an index into REASONS
+    doubt: Floats  # about the probability that the decision is wrong
 
 
 def find_review_cases(
     assignment: Assignment,
     centroid: Ints,
-    held: Floats,
+    membership: Floats,
     apart: ScoredPairs,
-    bounds: Constraints,
+    constraints: Constraints,
     layout: Layout,
 ) -> ReviewCases:
-    """`centroid` and `held` are by unit."""
-    cases = (
-        _between_groups(assignment, centroid, apart, bounds, layout),
-        _weakly_held(assignment, centroid, held, bounds),
-    )
-    found = {name: np.append(vars(cases[0])[name], vars(cases[1])[name]) for name in vars(cases[0])}
-    worst = first_of_each(found["unit"], -found["doubt"], found["other"])
-    return ReviewCases(**{name: column[worst] for name, column in found.items()})
+    """Return each record's most doubtful case, unless an override has decided it.
+
+    `centroid` and the `membership` scores have an entry for each distinct record. `apart` are the
+    candidate pairs of groups that refinement did not merge.
+    """
+    apart = apart.where(~breaks_cannot_link(assignment.group, apart, constraints.cannot_link))
+    between = _doubtful_splits(assignment, centroid, apart, layout)
+    within = _doubtful_members(assignment, centroid, membership, constraints)
+    cases = ReviewCases._make(map(np.concatenate, zip(between, within, strict=True)))
+    worst = first_of_each(cases.record, -cases.doubt, cases.other)
+    return ReviewCases._make(column[worst] for column in cases)
 
 
-def _between_groups(
-    assignment: Assignment, centroid: Ints, apart: ScoredPairs, bounds: Constraints, layout: Layout
+def _doubtful_splits(
+    assignment: Assignment, centroid: Ints, pairs: ScoredPairs, layout: Layout
 ) -> ReviewCases:
-    scorer, pairs = assignment.scorer, apart.where(~kept_apart(assignment.group, apart, bounds.different))
+    scorer = assignment.scorer
     profiles, rows = assignment.profiles_of(np.append(pairs.left, pairs.right))
     shared = share_an_ssn(profiles, rows[: len(pairs.left)], rows[len(pairs.left) :], layout)
-    kept = shared | (pairs.scores >= scorer.plausible)
+    kept = shared | (pairs.scores >= scorer.edge_threshold)
     pairs, shared = pairs.where(kept), shared[kept]
     reason = np.select([pairs.scores >= scorer.threshold, shared], [_FITS_TWO, _SHARED_SSN], _NEAR_MISS)
-    doubt = np.maximum(np.minimum(scorer.chance(pairs.scores), 0.5), shared * _LEAST_SSN_DOUBT)
+    doubt = np.maximum(np.minimum(scorer.match_probability(pairs.scores), 0.5), shared * _LEAST_SSN_DOUBT)
     # The right group has the less complete records, so it is the one in doubt.
     return ReviewCases(centroid[pairs.right], centroid[pairs.left], pairs.scores, reason, doubt)
 
 
-def _weakly_held(assignment: Assignment, centroid: Ints, held: Floats, bounds: Constraints) -> ReviewCases:
-    doubt = 1 - assignment.scorer.chance(held)
-    decided = np.isin(np.arange(assignment.size), np.append(*bounds.same))
-    units = np.flatnonzero((doubt > 0.01) & (centroid != np.arange(assignment.size)) & ~decided)
-    return ReviewCases(units, centroid[units], held[units], np.full(len(units), _WEAKLY_HELD), doubt[units])
+def _doubtful_members(
+    assignment: Assignment, centroid: Ints, membership: Floats, constraints: Constraints
+) -> ReviewCases:
+    everyone, doubt = np.arange(assignment.size), 1 - assignment.scorer.match_probability(membership)
+    is_decided = np.isin(everyone, np.append(*constraints.must_link))
+    weak = np.flatnonzero((doubt > _LEAST_MEMBER_DOUBT) & (centroid != everyone) & ~is_decided)
+    return ReviewCases(weak, centroid[weak], membership[weak], np.full(len(weak), _WEAKLY_HELD), doubt[weak])

@@ -14,7 +14,7 @@ _BYTES = [bytes([byte]) for byte in range(256)]
 
 
 def checked_encoding(name: str) -> str:
-    """Python's own name for an encoding that can be read."""
+    """Return Python's own name for an encoding. Raises ValueError if Spark cannot read it."""
     try:
         known = codecs.lookup(name).name
         if known in _SPARK_NAMES or _is_code_page(known):
@@ -25,12 +25,12 @@ def checked_encoding(name: str) -> str:
 
 
 def spark_charset(encoding: str) -> str:
-    """Spark 4 refuses most code pages, so they are read as Latin-1 and mended with `corrections`."""
+    """Return the charset to give Spark. Spark 4 refuses most code pages, so they are read as Latin-1."""
     return _SPARK_NAMES.get(encoding, "ISO-8859-1")
 
 
 def corrections(encoding: str) -> tuple[str, str]:
-    """The characters that `spark_charset` reads wrongly, and what each should be."""
+    """Return the characters that `spark_charset` reads wrongly, and what each should be."""
     if encoding in _SPARK_NAMES:
         return "", ""
     read = {byte.decode("latin-1"): byte.decode(encoding, "replace") for byte in _BYTES}

@@ -1,13 +1,6 @@
-"""The one family of errors that policyfold raises on purpose."""
+"""The errors that policyfold raises on purpose."""
 
-import re
-
-_SSN_SHAPED = re.compile(r"(?<![0-9A-Za-z])\d{3}[-. ]?\d{2}[-. ]?(\d{4})(?!\d)")
-
-
-def mask_ssns(text: str) -> str:
-    """Hide all but the last four digits of anything shaped like an SSN."""
-    return _SSN_SHAPED.sub(r"***-**-\1", text)
+from policyfold.config.masking import mask_ssns
 
 
 class PolicyfoldError(Exception):

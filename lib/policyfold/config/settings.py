@@ -1,4 +1,4 @@
-"""What a user may configure, and how it is read."""
+"""The settings that a user can configure, and how they are loaded."""
 
 import tomllib
 from collections.abc import Mapping
@@ -15,16 +15,22 @@ Similarity = Literal["ratio", "levenshtein", "osa", "jaro_winkler", "needleman_w
 
 
 class Strict(BaseModel):
+    """A frozen model that refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class FieldSettings(Strict):
+    """One entry under `[fields]`."""
+
     kind: str
     weight: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     similarity: Similarity | None = None
 
 
 class Settings(Strict):
+    """A whole configuration. docs/configuration.md and docs/input.md describe each setting."""
+
     id: str | None = None
     recency: str | None = None
     fields: dict[str, FieldSettings] = {}
@@ -56,7 +62,10 @@ Config = Settings | Mapping[str, Any] | str | PathLike[str] | None
 
 
 def load_settings(config: Config) -> Settings:
-    """Settings from a TOML file, a mapping of the same shape, or the defaults."""
+    """Load settings from a TOML file or a mapping, or return the defaults for None.
+
+    Raises RefusedError if the file cannot be read or a setting is not valid.
+    """
     if isinstance(config, Settings):
         return config
     values = _read_toml(Path(config)) if isinstance(config, str | PathLike) else config or {}

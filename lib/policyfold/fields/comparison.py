@@ -1,8 +1,12 @@
-"""What a kind of column is made of. A column of a *kind* is cleaned into one or more *facets*,
-the things that are compared: a full name gives four, and two phone columns pool into one."""
+"""The types that define a kind of column: how it is cleaned, and how two cleaned values are compared.
+
+As in Splink, a comparison sorts each pair of values into one of its levels, and each level has an m and a
+u probability. One kind may feed several comparisons: a full name feeds four.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -10,102 +14,103 @@ from policyfold.arrays import Flags, Ints, Strings, mix
 from policyfold.fields.similarity import Measure
 from policyfold.fields.vocabulary import Vocabulary
 
+# `explain` prints the names of levels and stored models are keyed by them, so they cannot change.
+TYPO, TWO_TYPOS = "slip", "two slips"
 _TYPO_SIMILARITY = 0.85
-_GRADE_BITS = 5
+_LEVEL_BITS = 5
 
 
 @dataclass(frozen=True)
 class Level:
-    """One way for two values to compare, with what is expected of it before any data is seen."""
+    """A comparison level, with the prior values of its probabilities. Training adjusts them."""
 
     name: str
-    same: float  # how often one client's records show it
-    strangers: float  # how often two strangers' do
+    m: float  # how often two records of one client show this level
+    u: float  # how often the records of two strangers do
     agrees: bool = True
-    # Whether it says more when the value is rare.
-    term_frequency: bool = False
-    # How often a rival shows it though the two values are truly different, as twins' SSNs are consecutive.
-    rivals: Mapping[str, float] = field(default_factory=dict)
+    term_frequency: bool = False  # whether agreement on a rare value weighs more
+    # How often each kind of relative shows this level with a value of their own: twins' SSNs are consecutive.
+    lookalikes: Mapping[str, float] = field(default_factory=dict)
 
 
-# Given pairs of different codes: for each grade's name, the pairs that earn it. The first earned counts.
+# Takes pairs of unequal values as codes. Returns, for each level's name, which pairs pass its test.
+# A pair gets the first level that it passes, or else the comparison's last.
 LevelFinder = Callable[[Vocabulary, Ints, Ints], Mapping[str, Flags]]
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """How the values of one field are compared, and what the rest of the method may assume of them."""
+
     name: str
-    grades: tuple[Level, ...]  # best first: from "equal" to "different"
+    levels: tuple[Level, ...]  # best first, from "equal" to "different"
     find_levels: LevelFinder
-    key_parts: tuple[str, ...] = ()  # what blocking keys may be made of; {} stands for the facet
-    # How often each rival has the client's own value, before any data is seen.
+    key_parts: tuple[str, ...] = ()  # what blocking keys may be made of; {} stands for the field's name
+    # The prior probability that each kind of relative has the same value as the client.
     shared_with: Mapping[str, float] = field(default_factory=dict)
-    changes: bool = False  # whether it changes in a life
-    identifying: bool = True  # whether it counts towards the minimum of shared fields
+    can_change: bool = False  # whether a client's true value changes over the years, as an address does
+    identifying: bool = True  # whether it counts towards `min_shared_fields`
     distinctive: bool = False  # whether one value alone picks out a few records
-    is_text: bool = (
-        False  # whether it is words, which may be misspelled and still be told apart with no other field
-    )
-    pooled: bool = True  # whether several columns hold the same thing, unlike a passport and a licence
-    crowd: int | None = None  # holders with this many different initials make a value a filler
-    evidence_group: str | None = (
-        None  # facets of one piece of evidence, listed finest first, are not counted twice
-    )
-    # Values too incomplete to be "equal", such as the last four digits.
-    partial: Callable[[Vocabulary], Flags] | None = None
+    is_text: bool = False  # whether it holds words, and so can be matched loosely even as the only column
+    pooled: bool = True  # whether several columns feed one field, as two phones do and two passports do not
+    filler_names: int | None = None  # a value that this many differently named people hold is a filler
+    # Correlated fields form an evidence group, listed finest first, so that they are not counted twice.
+    evidence_group: str | None = None
+    partial: Callable[[Vocabulary], Flags] | None = None  # flags values such as an SSN's last four digits
 
     def incomplete(self, values: Vocabulary) -> Flags:
+        """Flag the values that are only part of one: partial values, or else single letters."""
         return values.feature(self.partial) if self.partial else np.asarray(values.lengths == 1)
 
-    def measured_by(self, similarity: Measure) -> "Comparison":
-        """With a user's choice of similarity deciding which values are a slip apart."""
+    def with_similarity(self, similarity: Measure) -> Self:
+        """Return a copy in which the user's choice of similarity decides what counts as a typo."""
 
         def find_levels(values: Vocabulary, left: Ints, right: Ints) -> Mapping[str, Flags]:
             close = similarity(values.texts[left], values.texts[right]) >= _TYPO_SIMILARITY
-            return {**self.find_levels(values, left, right), "slip": close}
+            return {**self.find_levels(values, left, right), TYPO: close}
 
-        return (
-            replace(self, find_levels=find_levels)
-            if any(grade.name == "slip" for grade in self.grades)
-            else self
-        )
+        has_typo_level = any(level.name == TYPO for level in self.levels)
+        return replace(self, find_levels=find_levels) if has_typo_level else self
 
     def level_index(self, name: str) -> int:
-        return [grade.name for grade in self.grades].index(name)
+        return [level.name for level in self.levels].index(name)
 
-    def grade(self, values: Vocabulary, left: Ints, right: Ints) -> Ints:
-        """The grade of each pair of codes, as its place in `grades`."""
-        graded = np.zeros(len(left), np.int64)
+    def compare(self, values: Vocabulary, left: Ints, right: Ints) -> Ints:
+        """Return the index in `levels` of each pair of codes."""
+        levels = np.zeros(len(left), np.int64)
         unequal = np.flatnonzero(left != right)
         if self.partial:
-            graded[values.feature(self.partial)[left]] = self.level_index("partial")
+            levels[values.feature(self.partial)[left]] = self.level_index("partial")
         if len(unequal):
-            graded[unequal] = self._recalled(values, left[unequal], right[unequal])
-        return graded
+            levels[unequal] = self._compare_unequal(values, left[unequal], right[unequal])
+        return levels
 
-    def _recalled(self, values: Vocabulary, left: Ints, right: Ints) -> Ints:
-        """The same two values meet again and again, so the last pair graded at each place is remembered."""
-        turned = values.hashes[left] > values.hashes[right]
-        left, right = np.where(turned, right, left), np.where(turned, left, right)
-        memory, pair = values.feature(_blank_memory, self), left * len(values) + right
-        place = mix(pair) & len(memory) - 1
-        entries = memory[place]
-        if len(new := np.flatnonzero(entries >> _GRADE_BITS != pair)):
-            earned = self.find_levels(values, left[new], right[new])
-            numbers = [self.level_index(name) for name in earned]
-            grades = np.select(list(earned.values()), numbers, len(self.grades) - 1)
-            memory[place[new]] = entries[new] = pair[new] << _GRADE_BITS | grades
-        return np.asarray(entries & (1 << _GRADE_BITS) - 1)
+    def _compare_unequal(self, values: Vocabulary, left: Ints, right: Ints) -> Ints:
+        swapped = values.hashes[left] > values.hashes[right]
+        left, right = np.where(swapped, right, left), np.where(swapped, left, right)
+        # The same two values recur often, so a direct-mapped cache holds each pair with its level.
+        cache, pair = values.feature(_empty_cache, self), left * len(values) + right
+        line = mix(pair) & len(cache) - 1
+        entries = cache[line]
+        if len(missed := np.flatnonzero(entries >> _LEVEL_BITS != pair)):
+            passed = self.find_levels(values, left[missed], right[missed])
+            levels = np.select(
+                list(passed.values()), list(map(self.level_index, passed)), len(self.levels) - 1
+            )
+            cache[line[missed]] = entries[missed] = pair[missed] << _LEVEL_BITS | levels
+        return np.asarray(entries & (1 << _LEVEL_BITS) - 1)
 
 
-def _blank_memory(values: Vocabulary, _: Comparison) -> Ints:
+def _empty_cache(values: Vocabulary, _: Comparison) -> Ints:
     return np.zeros(1 << min(len(values).bit_length() + 3, 18), np.int64)
 
 
 @dataclass(frozen=True)
 class Kind:
+    """What a column holds, such as `surname` or `ssn`."""
+
     name: str
-    headers: str  # matches a usual header, lower-cased and stripped of all but letters and digits
+    headers: str  # a regular expression for its usual headers, in lower case with only letters and digits
     comparisons: tuple[Comparison, ...]  # the first is what the column mainly holds
-    clean: Callable[[Strings], list[Strings]]  # from folded text to a value for each facet
-    is_name: bool = False
+    clean: Callable[[Strings], list[Strings]]  # takes folded text; returns an array for each comparison
+    is_name: bool = False  # whether "Null" and "Na" can be real values

@@ -1,8 +1,10 @@
-"""Which facets an input's columns give, and the cleaning that fills them."""
+"""Maps an input's columns to fields, and cleans raw records into them.
+
+A field is what gets compared. A full-name column fills four fields, and two phone columns fill one.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -15,12 +17,12 @@ from policyfold.fields.kinds import KINDS
 from policyfold.fields.similarity import SIMILARITIES
 
 VALUE_SEPARATOR = "\x1e"
-_FACET_ORDER = list(dict.fromkeys(comparison for kind in KINDS.values() for comparison in kind.comparisons))
+_COMPARISONS = list(dict.fromkeys(comparison for kind in KINDS.values() for comparison in kind.comparisons))
 
 
 @dataclass(frozen=True)
 class Field:
-    """A facet's place in a cleaned record."""
+    """One part of a cleaned record, with its comparison and the input columns that fill it."""
 
     name: str
     comparison: Comparison
@@ -28,117 +30,112 @@ class Field:
 
     @property
     def evidence_group(self) -> str:
-        """The piece of evidence that it belongs to."""
+        """The name of its evidence group. Most fields are a group by themselves."""
         return self.comparison.evidence_group or self.name
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A record's `cleaned` string holds one field for each slot, and a field may hold several values."""
+    """The format of a cleaned record.
+
+    A record's `cleaned` string holds its `fields` in order, joined by FIELD_SEPARATOR. A field with
+    several values has VALUE_SEPARATOR between them.
+    """
 
     columns: Columns
 
-    @classmethod
-    def of(cls, columns: Columns) -> Self:
-        return cls(columns)
-
     def __reduce__(self) -> tuple[type, tuple[Columns]]:
-        # Facets are told apart by identity, so each worker finds its own again.
+        # Comparisons are told apart by identity, so each worker has to look its own up again.
         return Layout, (self.columns,)
 
     @property
     def by_column(self) -> bool:
-        """Whether columns are compared one to one, as they are given weights or only one field."""
-        fields = self.columns.fields.values()
-        return len(fields) == 1 or any(field.weight for field in fields)
+        """Whether each column is a field of its own, as under the weighted scorer or with one column."""
+        settings = self.columns.fields.values()
+        return len(settings) == 1 or any(column.weight for column in settings)
 
     @cached_property
     def fields(self) -> list[Field]:
-        kinds = {column: KINDS[field.kind] for column, field in self.columns.fields.items()}
+        kinds = {column: KINDS[settings.kind] for column, settings in self.columns.fields.items()}
         if self.by_column:
-            return [Field(column, self._sole_facet(kind), (column,)) for column, kind in kinds.items()]
-        slots = []
-        for comparison in _FACET_ORDER:
+            return [Field(column, _sole_comparison(kind), (column,)) for column, kind in kinds.items()]
+        fields = []
+        for comparison in _COMPARISONS:
             columns = tuple(column for column, kind in kinds.items() if comparison in kind.comparisons)
             if comparison.pooled and columns:
-                slots.append(self._slot(comparison.name, comparison, columns))
+                fields.append(self._field(comparison.name, comparison, columns))
             else:
-                slots.extend(
-                    self._slot(f"{comparison.name} {column}", comparison, (column,)) for column in columns
-                )
-        return slots
+                fields += [self._field(f"{comparison.name} {one}", comparison, (one,)) for one in columns]
+        return fields
 
-    def _slot(self, name: str, comparison: Comparison, columns: tuple[str, ...]) -> Field:
+    def _field(self, name: str, comparison: Comparison, columns: tuple[str, ...]) -> Field:
         named = next(filter(None, (self.columns.fields[column].similarity for column in columns)), None)
-        return Field(name, comparison.measured_by(SIMILARITIES[named]) if named else comparison, columns)
+        return Field(name, comparison.with_similarity(SIMILARITIES[named]) if named else comparison, columns)
 
-    @staticmethod
-    def _sole_facet(kind: Kind) -> Comparison:
-        return KINDS["text"].comparisons[0] if len(kind.comparisons) > 2 else kind.comparisons[0]
-
-    def find(self, facet_name: str) -> int | None:
-        """The first slot of that facet."""
-        return next((at for at, slot in enumerate(self.fields) if slot.comparison.name == facet_name), None)
-
-    def fields_needed(self, wanted: int) -> int:
-        """The minimum of shared fields, lowered where there are fewer and one of them can stand alone."""
-        identifying = [slot for slot in self.fields if slot.comparison.identifying]
-        available = len(identifying) if self.by_column else len({slot.evidence_group for slot in identifying})
-        return min(
-            wanted, max(available, 1 if any(slot.comparison.distinctive for slot in self.fields) else 2)
-        )
+    def index_of(self, comparison: str) -> int | None:
+        """Return the index of the first field with the named comparison, or None if there is none."""
+        return next((at for at, field in enumerate(self.fields) if field.comparison.name == comparison), None)
 
     def main_field(self, column: str) -> int:
-        """The slot of what the column mainly holds."""
-        holding = [at for at, slot in enumerate(self.fields) if column in slot.columns]
+        """Return the index of the field that a column mainly fills, such as `street` for an address."""
+        filled = [at for at, field in enumerate(self.fields) if column in field.columns]
         main = KINDS[self.columns.fields[column].kind].comparisons[0]
-        return next((at for at in holding if self.fields[at].comparison.name == main.name), holding[0])
+        return next((at for at in filled if self.fields[at].comparison.name == main.name), filled[0])
 
-    def clean(self, typed: Strings) -> Strings:
-        facets = self.clean_columns(typed)
+    def fields_needed(self, min_shared_fields: int) -> int:
+        """Return `min_shared_fields`, lowered to what this input has. One distinctive field will do."""
+        identifying = [field for field in self.fields if field.comparison.identifying]
+        available = len(identifying if self.by_column else {field.evidence_group for field in identifying})
+        fewest = 1 if any(field.comparison.distinctive for field in self.fields) else 2
+        return min(min_shared_fields, max(available, fewest))
+
+    def clean(self, raw: Strings) -> Strings:
+        """Turn each raw record into a cleaned one."""
+        by_column = self.clean_columns(raw)
         fields = [
-            _pool([facets[column][slot.comparison.name] for column in slot.columns]) for slot in self.fields
+            _pool([by_column[one][field.comparison.name] for one in field.columns]) for field in self.fields
         ]
         return pc.binary_join_element_wise(*fields, FIELD_SEPARATOR)
 
-    def clean_columns(self, typed: Strings) -> dict[str, dict[str, Strings]]:
-        """Each column's cleaned values, facet by facet."""
+    def clean_columns(self, raw: Strings) -> dict[str, dict[str, Strings]]:
+        """Return the cleaned values of raw records, by column and then by the name of the comparison."""
         cleaned = {}
-        for (column, field), values in zip(self.columns.fields.items(), split_fields(typed), strict=False):
-            kind = KINDS[field.kind]
-            parts = _clean_column(kind, values, typed)
-            if self.by_column and len(kind.comparisons) > 2:
-                cleaned[column] = {
-                    self._sole_facet(kind).name: text.tidy(pc.binary_join_element_wise(*parts, " "))
-                }
-            else:
-                cleaned[column] = {
-                    comparison.name: part for comparison, part in zip(kind.comparisons, parts, strict=True)
-                }
+        for (column, settings), values in zip(self.columns.fields.items(), split_fields(raw), strict=False):
+            kind = KINDS[settings.kind]
+            comparisons, parts = kind.comparisons, _clean_column(kind, values, raw)
+            if self.by_column and len(comparisons) > 2:
+                comparisons = (_sole_comparison(kind),)
+                parts = [text.tidy(pc.binary_join_element_wise(*parts, " "))]
+            cleaned[column] = {one.name: part for one, part in zip(comparisons, parts, strict=True)}
         return cleaned
 
 
 def split_fields(packed: Strings) -> list[Strings]:
-    """One array for each field of packed records, of which there is at least one."""
+    """Split raw or cleaned records into one array for each field. There must be at least one record."""
     values = pc.split_pattern(packed, FIELD_SEPARATOR).flatten()
     width = len(values) // len(packed)
     return [values.take(np.arange(at, len(values), width)) for at in range(width)]
 
 
+def _sole_comparison(kind: Kind) -> Comparison:
+    """Compare a full name or a one-line address as text, where it has to stay one field."""
+    return (KINDS["text"] if len(kind.comparisons) > 2 else kind).comparisons[0]
+
+
 def _clean_column(kind: Kind, values: Strings, records: Strings) -> list[Strings]:
     encoded = values.dictionary_encode()
     folded = text.fold(encoded.dictionary)
-    doubtful = text.is_one_of(folded, text.DOUBTFUL_WORDS)
-    missing = text.is_placeholder(folded) | doubtful & (not kind.is_name)
+    null_like = text.is_one_of(folded, text.NULL_LIKE_NAMES)
+    missing = text.is_placeholder(folded) | null_like & (not kind.is_name)
     parts = [part.take(encoded.indices) for part in kind.clean(text.blank(folded, missing))]
-    if kind.is_name and doubtful.any():
-        blanks = doubtful[integers(encoded.indices)] & ~_typed_like_a_name(values, records)
+    if kind.is_name and null_like.any():
+        blanks = null_like[integers(encoded.indices)] & ~_is_cased_like_a_name(values, records)
         return [text.blank(part, blanks) for part in parts]
     return parts
 
 
-def _typed_like_a_name(values: Strings, records: Strings) -> Flags:
-    """ "Edith Null" and "EDITH NULL" are named so, but "Edith NULL" has lost her surname."""
+def _is_cased_like_a_name(values: Strings, records: Strings) -> Flags:
+    """Tell `Edith Null` and `EDITH NULL`, who are named so, from `Edith NULL`, whose surname is missing."""
     one_case = flags(pc.utf8_is_upper(records)) | flags(pc.utf8_is_lower(records))
     return one_case | flags(pc.utf8_is_title(values))
 
@@ -146,5 +143,4 @@ def _typed_like_a_name(values: Strings, records: Strings) -> Flags:
 def _pool(columns: list[Strings]) -> Strings:
     if len(columns) == 1:
         return columns[0]
-    joined = pc.binary_join_element_wise(*columns, VALUE_SEPARATOR)
-    return pc.utf8_trim(joined, VALUE_SEPARATOR)
+    return pc.utf8_trim(pc.binary_join_element_wise(*columns, VALUE_SEPARATOR), VALUE_SEPARATOR)

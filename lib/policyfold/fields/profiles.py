@@ -1,4 +1,7 @@
-"""Profiles: for each group, the distinct values that its records hold. A record is a profile of one."""
+"""Profiles, which are what gets scored. A group's profile holds the distinct values of its records.
+
+A single record is a profile too, so records and groups are compared by the same code.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +18,7 @@ from policyfold.arrays import (
     list_array,
     lookup,
     rank_within,
+    ranks,
     run_starts,
     spans,
     string_bytes,
@@ -23,39 +27,47 @@ from policyfold.config.columns import FIELD_SEPARATOR
 from policyfold.fields.layout import VALUE_SEPARATOR, split_fields
 from policyfold.fields.vocabulary import Vocabulary
 
-MAX_VALUES = 8  # of one facet in a profile; the best attested stay
+MAX_VALUES = 8  # in one field of a profile; those that most records hold are kept
 
 
 @dataclass(frozen=True)
 class FieldValues:
-    """One facet of many profiles. Cells are ordered by row, and within a row by the value's hash,
-    so that nothing computed from them depends on what else is in the batch."""
+    """One field of many profiles, as a sparse matrix with a row for each profile and an entry for each
+    value.
+
+    Entries are ordered by row, and then by the value's hash, so that no result depends on what else is in
+    the batch.
+    """
 
     values: Vocabulary
-    lengths: Ints  # cells in each row
+    lengths: Ints  # entries in each row
     codes: Ints
     counts: Ints  # records that hold the value
 
     @cached_property
     def starts(self) -> Ints:
+        """The index of each row's first entry."""
         return np.cumsum(self.lengths) - self.lengths
 
     @cached_property
     def rows(self) -> Ints:
+        """The row of each entry."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     @cached_property
     def widest(self) -> int:
+        """The most entries in any row."""
         return int(self.lengths.max(initial=0))
 
     @classmethod
-    def parse(cls, field: Strings) -> Self:
-        rows = np.arange(len(field))
-        several = bool((string_bytes(field)[0] == ord(VALUE_SEPARATOR)).any())
+    def parse(cls, strings: Strings) -> Self:
+        """Parse one field of cleaned records or packed profiles."""
+        rows = np.arange(len(strings))
+        several = bool((string_bytes(strings)[0] == ord(VALUE_SEPARATOR)).any())
         if several:
-            split = pc.split_pattern(field, VALUE_SEPARATOR)
-            field, rows = split.flatten(), integers(pc.list_parent_indices(split))
-        encoded = field.dictionary_encode()
+            split = pc.split_pattern(strings, VALUE_SEPARATOR)
+            strings, rows = split.flatten(), integers(pc.list_parent_indices(split))
+        encoded = strings.dictionary_encode()
         values, codes = Vocabulary(encoded.dictionary), integers(encoded.indices)
         filled = values.lengths[codes] > 0
         rows, codes, height = rows[filled], codes[filled], int(rows[-1]) + 1
@@ -65,21 +77,22 @@ class FieldValues:
 
     @classmethod
     def gather(cls, values: Vocabulary, rows: Ints, codes: Ints, counts: Ints, height: int) -> Self:
-        """From cells in any order, adding up the counts of a value that a row holds twice."""
-        cell = _cell_numbers(values, rows, codes)
-        order = np.argsort(cell)
-        starts = run_starts(cell[order])
+        """Build `height` rows from entries in any order, adding up the counts of a value that is repeated."""
+        entry = _sort_keys(values, rows, codes)
+        order = np.argsort(entry)
+        starts = run_starts(entry[order])
         totals = np.add.reduceat(counts[order], starts) if len(starts) else counts
         rows, codes = rows[order[starts]], codes[order[starts]]
-        cells = cls(values, np.bincount(rows, minlength=height), codes, totals)
-        return cells.where(rank_within(rows, -totals) < MAX_VALUES) if cells.widest > MAX_VALUES else cells
+        field = cls(values, np.bincount(rows, minlength=height), codes, totals)
+        return field.where(rank_within(rows, -totals) < MAX_VALUES) if field.widest > MAX_VALUES else field
 
     def where(self, keep: Flags) -> Self:
+        """Keep only the flagged entries."""
         lengths = np.bincount(self.rows[keep], minlength=len(self.lengths))
         return type(self)(self.values, lengths, self.codes[keep], self.counts[keep])
 
     def positions(self, rows: Ints) -> tuple[Ints, Ints]:
-        """All the cells of the given rows: which of `rows` each belongs to, and where it is."""
+        """Return, for every entry of the given rows, its row's index in `rows` and its own index."""
         if self.widest <= 1:
             owner = np.flatnonzero(self.lengths[rows])
             return owner, self.starts[rows[owner]]
@@ -87,30 +100,33 @@ class FieldValues:
         return owner, self.starts[rows][owner] + step
 
     def first(self, per_value: Ints) -> Ints:
-        """Something known of every value, for each row's first value; 0 where it has none."""
+        """Look each row's first code up in `per_value`. A row with no value gets 0."""
         found = np.zeros(len(self.lengths), np.int64)
         filled = self.lengths > 0
         found[filled] = per_value[self.codes[self.starts[filled]]]
         return found
 
+    def of_row(self, row: int) -> list[str]:
+        """Return one profile's values."""
+        return list(self.values.texts[self.codes[self.rows == row]])
+
     def text(self) -> Strings:
+        """Join each row's values into one string."""
         lists = list_array(self.rows, self.values.strings.take(self.codes), len(self.lengths))
         return pc.binary_join(lists, VALUE_SEPARATOR)
 
 
 def _hash_ranks(values: Vocabulary) -> Ints:
-    ranks = np.empty(len(values), np.int64)
-    ranks[np.argsort(values.hashes)] = np.arange(len(values))
-    return ranks
+    return ranks(np.argsort(values.hashes))
 
 
-def _cell_numbers(values: Vocabulary, rows: Ints, codes: Ints) -> Ints:
+def _sort_keys(values: Vocabulary, rows: Ints, codes: Ints) -> Ints:
     return rows * len(values) + values.feature(_hash_ranks)[codes]
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """Profiles that are compared must come from one `parse`, so that they share their vocabularies."""
+    """A batch of profiles. Two batches can be compared only if they come from the same `parse`."""
 
     fields: list[FieldValues]
 
@@ -119,42 +135,43 @@ class Profiles:
 
     @classmethod
     def parse(cls, packed: Strings) -> Self:
-        """From cleaned records or packed profiles, of which there is at least one."""
+        """Parse cleaned records or packed profiles. There must be at least one."""
         return cls([FieldValues.parse(field) for field in split_fields(packed)])
 
     def pack(self) -> Strings:
-        """Each profile as one string, without its counts."""
-        return pc.binary_join_element_wise(*(cells.text() for cells in self.fields), FIELD_SEPARATOR)
+        """Write each profile as one string, in the format of a cleaned record. Counts are dropped."""
+        return pc.binary_join_element_wise(*(field.text() for field in self.fields), FIELD_SEPARATOR)
 
     def completeness(self) -> Ints:
-        return integers(np.sum([cells.lengths > 0 for cells in self.fields], axis=0))
+        """Count the fields in which each profile has a value."""
+        return integers(np.sum([field.lengths > 0 for field in self.fields], axis=0))
 
     def take(self, rows: Ints, copies: Ints | None = None) -> Self:
-        """The given rows, each counted `copies` times."""
+        """Select rows, and count each `copies` times if that is given."""
         taken = []
-        for cells in self.fields:
-            owner, at = cells.positions(rows)
-            counts = cells.counts[at] if copies is None else cells.counts[at] * copies[owner]
-            taken.append(FieldValues(cells.values, cells.lengths[rows], cells.codes[at], counts))
+        for field in self.fields:
+            owner, at = field.positions(rows)
+            counts = field.counts[at] if copies is None else field.counts[at] * copies[owner]
+            taken.append(FieldValues(field.values, field.lengths[rows], field.codes[at], counts))
         return type(self)(taken)
 
     def merge(self, rows: Ints, into: Ints, height: int) -> Self:
-        """`height` profiles, each of the `rows` whose `into` names it."""
+        """Merge `rows` into `height` new profiles. `into` gives the new profile of each row."""
         merged = []
-        for cells in self.fields:
-            owner, at = cells.positions(rows)
+        for field in self.fields:
+            owner, at = field.positions(rows)
             merged.append(
-                FieldValues.gather(cells.values, into[owner], cells.codes[at], cells.counts[at], height)
+                FieldValues.gather(field.values, into[owner], field.codes[at], field.counts[at], height)
             )
         return type(self)(merged)
 
     def without(self, members: Self) -> Self:
-        """Each row less the same row of `members`."""
+        """Remove from each profile the records in the same row of `members`."""
         rest = []
-        for cells, own in zip(self.fields, members.fields, strict=True):
-            held, leaving = (_cell_numbers(side.values, side.rows, side.codes) for side in (cells, own))
-            at, found = lookup(held, leaving)
-            counts = cells.counts.copy()
-            counts[at[found]] -= own.counts[found]
-            rest.append(FieldValues(cells.values, cells.lengths, cells.codes, counts).where(counts > 0))
+        for field, removed in zip(self.fields, members.fields, strict=True):
+            present, leaving = (_sort_keys(side.values, side.rows, side.codes) for side in (field, removed))
+            at, found = lookup(present, leaving)
+            counts = field.counts.copy()
+            counts[at[found]] -= removed.counts[found]
+            rest.append(FieldValues(field.values, field.lengths, field.codes, counts).where(counts > 0))
         return type(self)(rest)

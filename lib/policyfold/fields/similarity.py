@@ -14,6 +14,7 @@ Measure = Callable[[Objects, Objects], Floats]
 
 
 def pairwise(left: Objects, right: Objects, scorer: Any, **options: Any) -> Floats:
+    """Apply a rapidfuzz scorer to each pair of aligned strings."""
     if not len(left):
         return np.zeros(0)
     scores = process.cpdist(left.tolist(), right.tolist(), scorer=scorer, dtype=np.float64, **options)
@@ -21,21 +22,22 @@ def pairwise(left: Objects, right: Objects, scorer: Any, **options: Any) -> Floa
 
 
 def pairwise_edits(left: Objects, right: Objects) -> Floats:
-    """Slips of the hand between two values, counted up to 3. Two swapped neighbours are one slip."""
+    """Count the edits between each two strings, up to 3. Swapping two neighbours is one edit."""
     return pairwise(left, right, OSA.distance, score_cutoff=2)
 
 
 def edits(values: Vocabulary, left: Ints, right: Ints) -> Floats:
+    """Apply `pairwise_edits` to pairs of codes."""
     return pairwise_edits(values.texts[left], values.texts[right])
 
 
 def shared_words(left: Objects, right: Objects) -> Floats:
-    """1 when one side's words are all among the other's."""
+    """Score each pair by its common words. The score is 1 when one side has all the other's words."""
     return pairwise(left, right, fuzz.token_set_ratio) / 100
 
 
 def _needleman_wunsch(left: Objects, right: Objects) -> Floats:
-    """The best global alignment (match 1, mismatch -1, gap -1), rescaled from ±(longer length).
+    """Score the best global alignment (match 1, mismatch -1, gap -1), rescaled to run from 0 to 1.
 
     Twice its score is the two lengths less an edit distance in which a gap costs 3 and a mismatch 4.
     """

@@ -1,4 +1,4 @@
-"""How addresses and companies' names are abbreviated."""
+"""The standard abbreviations of addresses and company names."""
 
 from policyfold.arrays import Strings
 from policyfold.fields import text
@@ -6,7 +6,7 @@ from policyfold.fields.vocabulary import Vocabulary
 
 
 def _pairs(table: str) -> dict[str, str]:
-    """From lines of `SHORT LONG, LONG` entries parted by semicolons."""
+    """Map long forms to short ones, given entries like `ST STREET, STR` with semicolons between them."""
     entries = (entry.split(maxsplit=1) for entry in table.split(";"))
     return {" ".join(long.split()): short for short, longs in entries for long in longs.split(",")}
 
@@ -47,11 +47,12 @@ _COMPANY_WORDS = {"INTERNATIONAL": "INTL", "BROTHERS": "BROS", "MANUFACTURING": 
 
 
 def without_legal_form(names: Strings) -> Strings:
+    """Remove words such as THE and INC from company names, and abbreviate common ones."""
     names = text.replace(names, rf"^THE |( ({_LEGAL_FORM}))+$", "")
     return text.translate_words(text.replace(names, " AND ", " "), _COMPANY_WORDS)
 
 
 def standard_text(values: Vocabulary) -> Vocabulary:
-    """Text as it would be cleaned were it an address or a company's name."""
+    """Abbreviate free text as if it were an address or a company name."""
     abbreviated = text.translate_words(without_legal_form(values.strings), STREET_WORDS)
     return Vocabulary(text.tidy(text.replace(abbreviated, "#", "")))

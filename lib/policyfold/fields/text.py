@@ -1,4 +1,4 @@
-"""Spelling rules that every kind shares, on whole Arrow arrays. "" stands for a missing value."""
+"""The cleaning steps that all kinds share, on Arrow arrays. "" stands for a missing value."""
 
 from collections.abc import Mapping
 
@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Strings, flags
 
-# Also names of real people, so a name column keeps them when they are typed like a name.
-DOUBTFUL_WORDS = ("NULL", "NA", "NAN", "NIL")
+# These are also names of real people, so a name column keeps them unless their case stands out.
+NULL_LIKE_NAMES = ("NULL", "NA", "NAN", "NIL")
 _PLACEHOLDERS = (
     *("N/A", "N.A.", "N\\A", "#N/A", "<NA>", "\\N", "(NULL)", "<NULL>", "(BLANK)", "NONE", "TBD"),
     *("UNKNOWN", "UNK", "MISSING", "REFUSED", "NOT PROVIDED", "NOT GIVEN", "NOT AVAILABLE", "NOT KNOWN"),
@@ -19,7 +19,7 @@ _PLAIN_SPELLINGS = {"ß": "SS", "ẞ": "SS", "Ø": "O", "Ł": "L", "Đ": "D", "�
 
 
 def fold(values: Strings) -> Strings:
-    """Upper case without Latin accents. Marks that other scripts need are kept."""
+    """Convert to upper case and remove Latin accents. Marks that other scripts need are kept."""
     if pc.all(pc.string_is_ascii(values)).as_py():
         return pc.ascii_trim_whitespace(pc.ascii_upper(values))
     values = pc.utf8_upper(pc.utf8_normalize(values, "NFKD"))
@@ -46,39 +46,44 @@ def replace(values: Strings, pattern: str, replacement: str) -> Strings:
 
 
 def extract(values: Strings, pattern: str) -> list[Strings]:
-    """Each named group of the pattern; "" where it does not match."""
+    """Return an array for each named group of the pattern, with "" where it does not match."""
     return [pc.fill_null(part, "") for part in pc.extract_regex(values, pattern).flatten()]
 
 
 def blank(values: Strings, where: Flags) -> Strings:
+    """Replace the flagged values with ""."""
     return pc.if_else(pa.array(where), "", values) if where.any() else values
 
 
 def either(first: Strings, second: Strings) -> Strings:
+    """Return `first`, or `second` where that is ""."""
     return pc.if_else(pc.equal(first, ""), second, first)
 
 
 def words(values: Strings, keep: str = "") -> Strings:
-    """Letters, digits and the characters in `keep`, with one space between words."""
+    """Keep letters, digits and the characters in `keep`, with one space between words."""
     values = replace(values, r"['’`]", "")
     spaced = replace(values, rf"[^\p{{L}}\p{{N}}\p{{M}}{keep} ][^\p{{L}}\p{{N}}\p{{M}}{keep}]*", " ")
     return tidy(spaced)
 
 
 def tidy(values: Strings) -> Strings:
+    """Trim the values, and collapse runs of spaces."""
     return pc.utf8_trim(replace(values, "  +", " "), " ")
 
 
 def characters(values: Strings) -> Strings:
-    """Letters and digits alone, without the `.0` that a spreadsheet adds to a number."""
+    """Keep only letters and digits, without the `.0` that a spreadsheet adds to a number."""
     return replace(values, r"\.0$|[^\p{L}\p{N}]", "")
 
 
 def translate(values: Strings, spellings: Mapping[str, str]) -> Strings:
+    """Replace each whole value that `spellings` lists."""
     at = pc.index_in(values, value_set=pa.array(list(spellings)))
     return pc.coalesce(pa.array(list(spellings.values())).take(at), values)
 
 
 def translate_words(values: Strings, spellings: Mapping[str, str]) -> Strings:
+    """Replace each word that `spellings` lists."""
     split = pc.split_pattern(values, " ")
     return pc.binary_join(pa.ListArray.from_arrays(split.offsets, translate(split.values, spellings)), " ")

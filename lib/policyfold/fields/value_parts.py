@@ -1,4 +1,7 @@
-"""The functions that blocking keys are made of. Each hashes a part of every value; 0 means it has none."""
+"""Functions that hash a part of each value, such as its prefix or soundex. A missing part gives 0.
+
+Blocking keys are made of these parts, and some comparison levels test them.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -34,7 +37,7 @@ def _last(values: Vocabulary, length: int) -> Ints:
 
 @lru_cache(maxsize=1 << 18)
 def _soundex_of(name: str) -> str:
-    """Soundex knows only ASCII, so a name in another script stands for itself."""
+    """Code an ASCII name. Soundex knows no other script, so such a name is its own code."""
     return jellyfish.soundex(name) if name.isascii() else name
 
 
@@ -43,27 +46,29 @@ def _soundex(values: Vocabulary, _: int) -> Ints:
 
 
 def _letters(values: Vocabulary, _: int) -> Ints:
-    """The same for any order of the same characters."""
+    """Hash each value's characters, whatever their order."""
     data, bounds = string_bytes(values.unspaced.strings)
     return mix(sum_between(mix(np.arange(256))[data], bounds))
 
 
-def _runs(values: Vocabulary) -> tuple[Ints, Ints, Ints]:
-    """The distinct three-byte runs as numbers, each value's runs as codes of those, and how many it has."""
+def _trigrams(values: Vocabulary) -> tuple[Ints, Ints, Ints]:
+    """Return the distinct three-byte runs as numbers, the values' runs as codes, and each value's count."""
     data, bounds = string_bytes(values.unspaced.strings)
     counts = np.maximum(np.diff(bounds) - 2, 0)
     owner, position = spans(counts)
     at, wide = bounds[owner] + position, data.astype(np.int64)
-    runs = pa.array(wide[at] | wide[at + 1] << 8 | wide[at + 2] << 16).dictionary_encode()
-    return integers(runs.dictionary), integers(runs.indices), counts
+    trigrams = pa.array(wide[at] | wide[at + 1] << 8 | wide[at + 2] << 16).dictionary_encode()
+    return integers(trigrams.dictionary), integers(trigrams.indices), counts
 
 
-def _grams(values: Vocabulary, draw: int) -> Ints:
-    """The least of the hashes of all three-byte runs: the more runs two texts share, the likelier equal."""
-    runs, codes, counts = values.feature(_runs)
+def _grams(values: Vocabulary, seed: int) -> Ints:
+    """Return a MinHash of each value's trigrams. The more trigrams two texts share, the likelier it is
+    equal.
+    """
+    trigrams, codes, counts = values.feature(_trigrams)
     least, starts = values.hashes.copy(), (np.cumsum(counts) - counts)[counts > 0]
-    if len(runs):
-        least[counts > 0] = np.minimum.reduceat(mix(runs | draw << 24)[codes], starts)
+    if len(trigrams):
+        least[counts > 0] = np.minimum.reduceat(mix(trigrams | seed << 24)[codes], starts)
     return least
 
 
@@ -91,9 +96,11 @@ NEEDS_NUMBER = ("prefix", "last", "grams")
 
 
 def part_hashes(values: Vocabulary, function: str, number: int = 0) -> Ints:
+    """Apply the named function to every value. `number` is its argument, if it takes one."""
     return values.feature(FUNCTIONS[function], number)
 
 
 def same_part(values: Vocabulary, left: Ints, right: Ints, function: str, number: int = 0) -> Flags:
+    """Flag the pairs of codes whose values both have the part and agree on it."""
     part = part_hashes(values, function, number)
     return np.asarray((part[left] == part[right]) & (part[left] != 0))

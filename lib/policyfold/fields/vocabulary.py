@@ -1,4 +1,4 @@
-"""The distinct values of one facet in a batch. Records hold codes into it, so work is done once a value."""
+"""Dictionary encoding, so that work on a value is done once however many records hold it."""
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -13,6 +13,8 @@ Feature = TypeVar("Feature")
 
 
 class Vocabulary:
+    """The distinct values of one field in a batch of records. A value's index here is its code."""
+
     def __init__(self, strings: Strings) -> None:
         self.strings = strings
         self._features: dict[Hashable, Any] = {}
@@ -35,10 +37,11 @@ class Vocabulary:
 
     @cached_property
     def unspaced(self) -> "Vocabulary":
+        """The same values without spaces, under the same codes."""
         return Vocabulary(pc.replace_substring(self.strings, " ", ""))
 
     def feature(self, compute: Callable[..., Feature], *arguments: Hashable) -> Feature:
-        """`compute(self, *arguments)`, remembered."""
+        """Return `compute(self, *arguments)`, which is cached."""
         key = (compute, *arguments)
         if key not in self._features:
             self._features[key] = compute(self, *arguments)

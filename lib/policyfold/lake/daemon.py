@@ -1,4 +1,4 @@
-"""What a local Spark of ours forks its Python workers from.
+"""The process that Spark forks its Python workers from, in place of `pyspark.daemon`.
 
 Spark's own daemon imports pyspark from a zip, compiling it at every start, and leaves each worker to
 import pandas and SciPy again. This one takes the installed pyspark, and imports everything once.

@@ -1,5 +1,8 @@
-"""The learned scorer. Its score is log2 of the odds that two profiles are one client,
-against all rivals together: a stranger, a housemate, a twin, a namesake parent or child."""
+"""The learned scorer: a Fellegi-Sunter model with more than one alternative hypothesis.
+
+Classic Fellegi-Sunter weighs "one client" against "two strangers". Here it also has to beat housemates,
+twins, and a parent and child of the same name. A score is log2 of the odds against all four together.
+"""
 
 from dataclasses import dataclass
 
@@ -7,154 +10,169 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from policyfold.arrays import Floats, Ints, integers
-from policyfold.fields.layout import Field, Layout
+from policyfold.arrays import Flags, Floats, Ints, integers
+from policyfold.fields.comparison import Comparison
+from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.fields.vocabulary import Vocabulary
 from policyfold.scoring.levels import MISSING, FieldLevels, compare_pairs
 from policyfold.scoring.parameters import CONTEXTS, FINER_AGREED, RELATIVES, FieldParameters, Parameters
-from policyfold.scoring.scorer import NEVER, Breakdown, Scorer, field_score
+from policyfold.scoring.scorer import UNSCORED, Breakdown, Scorer
 
 DEFAULT_THRESHOLD = 0.8
 
 
-def bits_of(probability: float) -> float:
-    bounded = min(max(probability, 1e-12), 1 - 1e-12)
-    return float(np.log2(bounded / (1 - bounded)))
-
-
-class _SlotTable:
-    """One slot's weights as arrays."""
-
-    def __init__(self, slot: Field, weights: FieldParameters) -> None:
-        self.comparison, grades = slot.comparison, slot.comparison.grades
-        rows = [weights.contexts[context] for context in CONTEXTS if context in weights.contexts]
-        self.bits = np.array([[row[grade.name].bits for grade in grades] for row in rows])
-        self.term_frequency = np.array(
-            [[g.term_frequency and at != FINER_AGREED for g in grades] for at in range(len(rows))]
-        )
-        self.attested = np.array([weights.attested.get(grade.name, 0.0) for grade in grades])
-        # How much likelier than a stranger each rival is to show a grade. The last entry is for MISSING.
-        self.lookalike = {
-            rival: np.array([*(1 + g.rivals.get(rival, 0) / rows[0][g.name].strangers for g in grades), 1])
-            for rival in RELATIVES
-            if any(rival in grade.rivals for grade in grades)
-        }
-        self._agrees = np.array([grade.agrees for grade in grades])
-        self._listed = pa.array(list(weights.shares), pa.string())
-        self._rarities = np.log2(
-            rows[0]["equal"].strangers / np.array([*weights.shares.values(), weights.rare_share])
-        )
-
-    def rarity(self, values: Vocabulary) -> Floats:
-        """Bits by which agreeing on each value says more than agreeing on the usual one."""
-        listed_at = integers(pc.index_in(values.strings, value_set=self._listed).fill_null(-1))
-        return np.asarray(self._rarities[listed_at])
-
-    def weigh(self, graded: FieldLevels) -> Floats:
-        met = graded.met
-        outcome = graded.grades
-        if len(self.bits) > 1:
-            outcome = graded.context[met.owner] * self.bits.shape[1] + outcome
-        bits = self.bits.ravel()[outcome]
-        if self.term_frequency.any():
-            rarity = graded.values.feature(self.rarity)
-            bits += np.minimum(rarity[met.left], rarity[met.right]) * self.term_frequency.ravel()[outcome]
-        weighed = np.zeros(len(graded.best))
-        weighed[met.pairs] = self._summed_up(graded, bits)
-        return weighed
-
-    def _summed_up(self, graded: FieldLevels, bits: Floats) -> Floats:
-        """Where several records stand behind a value on each side, a stray value cannot speak over them."""
-        met = graded.met
-        attested = np.minimum(met.left_counts, met.right_counts) > 1
-        if not attested.any():
-            return met.best_and_mean(bits, changes=self.comparison.changes)
-        bits = bits + self.attested[graded.grades] * attested
-        best_attested = met.reduce(np.maximum, np.where(attested, bits, -np.inf))
-        best, outvoted = met.reduce(np.maximum, bits), np.isfinite(best_attested)
-        if self.comparison.changes:
-            return np.where(outvoted & ~self._agrees[graded.best[met.pairs]], best_attested, best)
-        return (np.where(outvoted, best_attested, best) + met.mean(bits)) / 2
-
-
 @dataclass(frozen=True)
 class Odds:
-    """For a batch of pairs. All odds are against "strangers"."""
+    """The evidence for a batch of pairs. All odds and Bayes factors are against their being strangers."""
 
-    bits: list[Floats]  # by slot
-    likelihoods: dict[str, Floats]  # by piece of evidence
-    same: Floats
-    rivals: dict[str, Floats]
+    match_weights: list[Floats]  # by field
+    bayes_factors: dict[str, Floats]  # by evidence group
+    match: Floats  # the odds of being one client
+    relatives: dict[str, Floats]  # the odds of being each kind of relative
 
     def score(self) -> Floats:
-        return np.asarray(np.log2(self.same / (1 + sum(self.rivals.values()))))
+        """Return log2 of the odds of one client against strangers and relatives together."""
+        return np.asarray(np.log2(self.match / (1 + sum(self.relatives.values()))))
 
 
 class FellegiSunterScorer(Scorer):
+    """Scores with trained `parameters`. `threshold` is a probability, or None for the default."""
+
     def __init__(
-        self, layout: Layout, weights: Parameters, threshold: float | None, min_shared_fields: int
+        self,
+        layout: Layout,
+        parameters: Parameters,
+        threshold: float | None = None,
+        min_shared_fields: int = 1,
     ) -> None:
-        self._layout, self._weights = layout, weights
-        self._tables = [_SlotTable(slot, weights.slots[slot.name]) for slot in layout.fields]
+        self._layout, self._parameters = layout, parameters
+        self._weights = [
+            _FieldWeights(field.comparison, parameters.fields[field.name]) for field in layout.fields
+        ]
         self._min_shared = layout.fields_needed(min_shared_fields)
-        self.threshold = bits_of(DEFAULT_THRESHOLD if threshold is None else threshold)
-        self.plausible = min(bits_of(0.01), self.threshold)
-        self.sure = max(bits_of(0.99), self.threshold)
+        self.threshold = _log_odds(DEFAULT_THRESHOLD if threshold is None else threshold)
+        self.edge_threshold = min(_log_odds(0.01), self.threshold)
+        self.leader_threshold = max(_log_odds(0.99), self.threshold)
         self.margin = 2.0
 
-    def judge(self, graded: list[FieldLevels]) -> Odds:
-        bits = [table.weigh(one) for table, one in zip(self._tables, graded, strict=True)]
+    def odds(self, compared: list[FieldLevels]) -> Odds:
+        """Weigh the comparison levels of a batch of pairs under every hypothesis."""
+        weights = [table.match_weights(field) for table, field in zip(self._weights, compared, strict=True)]
         totals: dict[str, Floats] = {}
-        for slot, weighed in zip(self._layout.fields, bits, strict=True):
-            totals[slot.evidence_group] = totals.get(slot.evidence_group, 0) + weighed
-        likelihoods = {evidence_group: np.exp2(total) for evidence_group, total in totals.items()}
-        same = self._weights.odds * np.exp2(np.clip(sum(totals.values()), -900, 900))
+        for field, weight in zip(self._layout.fields, weights, strict=True):
+            totals[field.evidence_group] = totals.get(field.evidence_group, 0) + weight
+        factors = {group: np.exp2(total) for group, total in totals.items()}
+        match = self._parameters.odds * np.exp2(np.clip(sum(totals.values()), -900, 900))
         return Odds(
-            bits, likelihoods, same, {name: self._rival(name, graded, likelihoods) for name in RELATIVES}
+            weights, factors, match, {kind: self._relative(kind, compared, factors) for kind in RELATIVES}
         )
 
-    def _rival(self, name: str, graded: list[FieldLevels], likelihoods: dict[str, Floats]) -> Floats:
-        """A relative has, piece by piece, either the client's own value or one like a stranger's."""
-        rival = self._weights.rivals[name]
+    def _relative(self, kind: str, compared: list[FieldLevels], factors: dict[str, Floats]) -> Floats:
+        """Model a relative as having, in each evidence group, either the client's value or a stranger's."""
+        relative = self._parameters.relatives[kind]
         lookalikes = {
-            slot.evidence_group: table.lookalike[name][one.best]
-            for slot, table, one in zip(self._layout.fields, self._tables, graded, strict=True)
-            if name in table.lookalike
+            field.evidence_group: table.lookalike_factors[kind][levels.best]
+            for field, table, levels in zip(self._layout.fields, self._weights, compared, strict=True)
+            if kind in table.lookalike_factors
         }
-        odds = np.full(len(graded[0].best), rival.odds)
-        for evidence_group, likelihood in likelihoods.items():
-            share = rival.shares.get(evidence_group, 0.0)
-            if share or evidence_group in lookalikes:
-                odds *= share * likelihood + (1 - share) * lookalikes.get(evidence_group, 1.0)
+        odds = np.full(len(compared[0].best), relative.odds)
+        for group, factor in factors.items():
+            shared = relative.shared.get(group, 0.0)
+            if shared or group in lookalikes:
+                odds *= shared * factor + (1 - shared) * lookalikes.get(group, 1.0)
         return odds
 
-    def _enough_shared(self, graded: list[FieldLevels]) -> Floats:
+    def _share_enough_fields(self, compared: list[FieldLevels]) -> Flags:
         shared: dict[str, Ints] = {}
-        for slot, one in zip(self._layout.fields, graded, strict=True):
-            if slot.comparison.identifying:
-                shared[slot.evidence_group] = shared.get(slot.evidence_group, 0) | (one.best != MISSING)
+        for field, levels in zip(self._layout.fields, compared, strict=True):
+            if field.comparison.identifying:
+                shared[field.evidence_group] = shared.get(field.evidence_group, 0) | (levels.best != MISSING)
         return np.asarray(sum(shared.values()) >= self._min_shared)
 
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
-        graded = compare_pairs(self._layout, left, left_rows, right, right_rows)
+        compared = compare_pairs(self._layout, left, left_rows, right, right_rows)
         # Rounded, since the last digits of a logarithm may depend on the processor.
-        return np.where(self._enough_shared(graded), np.round(self.judge(graded).score(), 6), NEVER)
+        return np.where(
+            self._share_enough_fields(compared), np.round(self.odds(compared).score(), 6), UNSCORED
+        )
 
     def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown:
         pair = profiles, np.array([left_row]), profiles, np.array([right_row])
-        graded = compare_pairs(self._layout, *pair)
-        verdicts, score = self.judge(graded), float(self._score(*pair)[0])
-        shares = []
-        for at, (slot, one) in enumerate(zip(self._layout.fields, graded, strict=True)):
-            grade = "missing" if one.best[0] == MISSING else slot.comparison.grades[one.best[0]].name
-            shares.append(
-                field_score(profiles, at, (left_row, right_row), grade, float(verdicts.bits[at][0]))
-            )
-        kept_apart = NEVER < score < self.threshold <= np.log2(verdicts.same[0])
-        return Breakdown(
-            shares, score, max(RELATIVES, key=lambda name: verdicts.rivals[name][0]) if kept_apart else None
-        )
+        compared = compare_pairs(self._layout, *pair)
+        odds, score = self.odds(compared), float(self._score(*pair)[0])
+        levels = [
+            "missing" if found.best[0] == MISSING else field.comparison.levels[found.best[0]].name
+            for field, found in zip(self._layout.fields, compared, strict=True)
+        ]
+        beats_only_strangers = UNSCORED < score < self.threshold <= np.log2(odds.match[0])
+        relative = max(RELATIVES, key=lambda kind: odds.relatives[kind][0]) if beats_only_strangers else None
+        return Breakdown(levels, [float(weight[0]) for weight in odds.match_weights], score, relative)
 
-    def stored(self, scores: Floats) -> Floats:
+    def normalize(self, scores: Floats) -> Floats:
         return np.asarray(1 / (1 + np.exp2(-scores)))
+
+
+class _FieldWeights:
+    """One field's parameters as arrays, indexed by context and level."""
+
+    def __init__(self, comparison: Comparison, parameters: FieldParameters) -> None:
+        self._can_change, levels = comparison.can_change, comparison.levels
+        contexts = [parameters.contexts[context] for context in CONTEXTS if context in parameters.contexts]
+        self._weights = np.array([[row[level.name].match_weight for level in levels] for row in contexts])
+        self._is_adjusted = np.array(
+            [[level.term_frequency and at != FINER_AGREED for level in levels] for at in range(len(contexts))]
+        )
+        self._repeat_weights = np.array([parameters.repeat_weights.get(level.name, 0.0) for level in levels])
+        self._agrees = np.array([level.agrees for level in levels])
+        u = {name: level.u for name, level in contexts[0].items()}
+        # How much likelier than a stranger a relative is to show each level. The last entry is for MISSING.
+        self.lookalike_factors = {
+            kind: np.array([*(1 + level.lookalikes.get(kind, 0) / u[level.name] for level in levels), 1])
+            for kind in RELATIVES
+            if any(kind in level.lookalikes for level in levels)
+        }
+        self._common_values = pa.array(list(parameters.frequencies), pa.string())
+        frequencies = np.array([*parameters.frequencies.values(), parameters.rare_frequency])
+        self._adjustments = np.log2(u["equal"] / frequencies)
+
+    def match_weights(self, field: FieldLevels) -> Floats:
+        """Return the field's match weight for each profile pair, and 0 where a side has no value."""
+        pairs, outcome = field.value_pairs, field.levels
+        if len(self._weights) > 1:
+            outcome = field.context[pairs.owner] * self._weights.shape[1] + outcome
+        weights = self._weights.ravel()[outcome]
+        if self._is_adjusted.any():
+            adjustment = field.values.feature(self._term_frequency_adjustments)
+            weights += (
+                np.minimum(adjustment[pairs.left], adjustment[pairs.right])
+                * self._is_adjusted.ravel()[outcome]
+            )
+        by_profile_pair = np.zeros(len(field.best))
+        by_profile_pair[pairs.pairs] = self._combine(field, weights)
+        return by_profile_pair
+
+    def _term_frequency_adjustments(self, values: Vocabulary) -> Floats:
+        listed_at = integers(pc.index_in(values.strings, value_set=self._common_values).fill_null(-1))
+        return np.asarray(self._adjustments[listed_at])
+
+    def _combine(self, field: FieldLevels, weights: Floats) -> Floats:
+        """Reduce the weights of value pairs to one for each profile pair.
+
+        A value that several records hold on both sides outweighs a value held once, which may be a typo.
+        """
+        pairs = field.value_pairs
+        is_repeated = np.minimum(pairs.left_counts, pairs.right_counts) > 1
+        if not is_repeated.any():
+            return pairs.best_and_mean(weights, can_change=self._can_change)
+        weights = weights + self._repeat_weights[field.levels] * is_repeated
+        best_repeated = pairs.reduce(np.maximum, np.where(is_repeated, weights, -np.inf))
+        best, has_repeated = pairs.reduce(np.maximum, weights), np.isfinite(best_repeated)
+        if self._can_change:
+            return np.where(has_repeated & ~self._agrees[field.best[pairs.pairs]], best_repeated, best)
+        return (np.where(has_repeated, best_repeated, best) + pairs.mean(weights)) / 2
+
+
+def _log_odds(probability: float) -> float:
+    bounded = min(max(probability, 1e-12), 1 - 1e-12)
+    return float(np.log2(bounded / (1 - bounded)))

@@ -1,11 +1,11 @@
-"""Everything that is settled once and reused night after night: fillers, keys, weights, the threshold."""
+"""The model: everything that is learned once and reused night after night."""
 
 from collections import Counter
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import Field
 
 from policyfold.arrays import Strings
 from policyfold.blocking.blocks import BlockRule, block_rules
@@ -16,46 +16,52 @@ from policyfold.fields.fillers import FIELD_BITS, without_fillers
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.fellegi_sunter import FellegiSunterScorer
-from policyfold.scoring.parameters import SMALLEST_STORE, Parameters
+from policyfold.scoring.parameters import SMALLEST_STORE, Parameters, Stored
 from policyfold.scoring.scorer import Scorer
 from policyfold.scoring.weighted import WeightedScorer
 
-_MOST_GROWTH = 4
+_MAX_GROWTH = 4
 _MATCHING_SETTINGS = {"keys", "threshold", "min_shared_fields", "comparisons_per_record"}
 
 
-class Model(BaseModel):
+class Model(Stored):
+    """The fillers, blocking keys and scorer for one store. It is sent to every task."""
+
     columns: Columns
     settings: Settings
-    learned_from: int = 0  # records
-    keys: list[list[str]] = []  # the global pass's
+    learned_from: int = 0  # the records in the store at the time
+    keys: list[list[str]] = Field(default_factory=list)  # the blocking keys of the global pass
     threshold: float | None = None  # from 0 to 1; None for the learned scorer's default
-    weights: Parameters | None = None  # None under the weighted scorer
-    fillers: list[int] = []  # marks, sorted
-    crowded_blocks: list[int] = []  # too large for one task
+    parameters: Parameters | None = None  # None under the weighted scorer
+    fillers: list[int] = Field(default_factory=list)  # value hashes, sorted
+    skewed_blocks: list[int] = Field(default_factory=list)  # those that are too large for one task
 
     def __getstate__(self) -> dict[str, Any]:
-        # What is cached below is rebuilt on each worker.
-        return {
-            **super().__getstate__(),
-            "__dict__": {name: getattr(self, name) for name in Model.model_fields},
-        }
+        # The cached properties are left out, and each worker builds them again.
+        return {**super().__getstate__(), "__dict__": self._attributes()}
+
+    def _attributes(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Model.model_fields}
 
     def replace(self, **changes: Any) -> "Model":
-        return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
+        """Return a copy with some attributes changed, and nothing cached."""
+        return Model(**self._attributes() | changes)
+
+    def to_json(self) -> str:
+        """Write the model as `state_model` stores it."""
+        return self.model_dump_json(indent=1, by_alias=True)
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout.of(self.columns)
+        return Layout(self.columns)
 
     @cached_property
     def scorer(self) -> Scorer:
-        if self.weights:
-            return FellegiSunterScorer(
-                self.layout, self.weights, self.threshold, self.settings.min_shared_fields
-            )
+        min_shared = self.settings.min_shared_fields
+        if self.parameters:
+            return FellegiSunterScorer(self.layout, self.parameters, self.threshold, min_shared)
         assert self.threshold is not None
-        return WeightedScorer(self.layout, self.threshold, self.settings.min_shared_fields)
+        return WeightedScorer(self.layout, self.threshold, min_shared)
 
     @cached_property
     def block_rules(self) -> list[BlockRule]:
@@ -65,21 +71,21 @@ class Model(BaseModel):
     def global_keys(self) -> list[Key]:
         return [parse_key(key, self.layout) for key in self.keys]
 
-    def records(self, cleaned: Strings) -> Profiles:
-        """Cleaned records as profiles of one, without their fillers."""
+    def parse(self, cleaned: Strings) -> Profiles:
+        """Parse cleaned records into a profile each, without their fillers."""
         return without_fillers(Profiles.parse(cleaned), self.layout, np.array(self.fillers, np.int64))
 
-    def matches(self, columns: Columns, settings: Settings) -> bool:
-        """Whether records would be packed and matched as they were when this model was made."""
+    def has_configuration(self, columns: Columns, settings: Settings) -> bool:
+        """Say whether these columns and settings would match records as the model's own do."""
         ours, theirs = (side.model_dump(include=_MATCHING_SETTINGS) for side in (self.settings, settings))
         same_fields = list(self.columns.fields.items()) == list(columns.fields.items())
         return ours == theirs and same_fields and self.columns.recency == columns.recency
 
     def is_outgrown(self, records: int) -> bool:
-        """In a much larger store, what was rare is common, and the stored odds would merge namesakes."""
-        return records > _MOST_GROWTH * max(self.learned_from, SMALLEST_STORE)
+        """Say whether the store has grown so much that the stored prior would merge namesakes."""
+        return records > _MAX_GROWTH * max(self.learned_from, SMALLEST_STORE)
 
     def filler_counts(self) -> dict[str, int]:
-        """How many values are ignored in each field."""
-        counts = Counter(mark & FIELD_BITS for mark in self.fillers)
-        return {self.layout.fields[slot].name: counts[slot] for slot in sorted(counts)}
+        """Count the fillers in each field."""
+        counts = Counter(value_hash & FIELD_BITS for value_hash in self.fillers)
+        return {self.layout.fields[at].name: counts[at] for at in sorted(counts)}

@@ -1,35 +1,50 @@
-"""What the learned scorer has learned, in the shape in which it is stored."""
+"""The trained parameters of the Fellegi-Sunter model, in the shape in which `state_model` stores them."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
-# A tiny store cannot show that Mary Johnson is a common name, so its odds are those of a store this large.
+# A tiny store cannot show that Mary Johnson is a common name, so its prior is that of a store this large.
 SMALLEST_STORE = 5_000
+# Besides being strangers, two similar records may belong to relatives of one of these kinds.
 RELATIVES = ("housemate", "twin", "namesake")
-# What the finer parts of an address showed. Every other facet is always in the first context.
+# Within an evidence group, a field's weights depend on how the finer fields compared: an equal city adds
+# nothing after an equal street. A field outside such a group is always in the first context.
 CONTEXTS = ("alone", "after a finer part differed", "after a finer part agreed")
 ALONE, FINER_DIFFERED, FINER_AGREED = range(3)
 
-
-class LevelParameters(BaseModel):
-    same: float  # how often one client's records show the grade
-    strangers: float
-    bits: float  # log2 of their ratio
-
-
-class FieldParameters(BaseModel):
-    contexts: dict[str, dict[str, LevelParameters]]
-    # Bits added to a grade when several records stand behind each of the two values.
-    attested: dict[str, float] = {}
-    rare_share: float  # of clients who hold a value that is not listed below
-    shares: dict[str, float] = {}
+# The keys that table format 1 uses in the model's JSON.
+_JSON_KEYS = {
+    **{"m": "same", "u": "strangers", "match_weight": "bits", "repeat_weights": "attested"},
+    **{"frequencies": "shares", "rare_frequency": "rare_share", "shared": "shares", "relatives": "rivals"},
+    **{"fields": "slots", "parameters": "weights", "skewed_blocks": "crowded_blocks"},
+}
 
 
-class Relative(BaseModel):
-    odds: float  # that two records taken at random are such relatives
-    shares: dict[str, float]  # for each piece of evidence, how often such a relative has the client's own
+class Stored(BaseModel):
+    """A part of the stored model."""
+
+    model_config = ConfigDict(alias_generator=lambda name: _JSON_KEYS.get(name, name), populate_by_name=True)
 
 
-class Parameters(BaseModel):
-    odds: float  # that two records taken at random are one client's
-    rivals: dict[str, Relative]
-    slots: dict[str, FieldParameters]
+class LevelParameters(Stored):
+    m: float
+    u: float
+    match_weight: float  # log2(m / u), capped in training
+
+
+class FieldParameters(Stored):
+    contexts: dict[str, dict[str, LevelParameters]]  # by context, then by level
+    # Added to a level's match weight when each of the two values is held by several records.
+    repeat_weights: dict[str, float] = {}
+    rare_frequency: float  # the term frequency of any value that is not listed
+    frequencies: dict[str, float] = {}  # the share of clients who hold each common value
+
+
+class Relative(Stored):
+    odds: float  # the prior odds that two random records belong to such relatives
+    shared: dict[str, float]  # by evidence group: how often such a relative has the client's own value
+
+
+class Parameters(Stored):
+    odds: float  # the prior odds that two random records belong to one client
+    relatives: dict[str, Relative]
+    fields: dict[str, FieldParameters]

@@ -1,4 +1,4 @@
-"""What the clustering needs of a scorer."""
+"""The interface that clustering needs from a scorer."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -8,40 +8,31 @@ import numpy as np
 from policyfold.arrays import Floats, Ints
 from policyfold.fields.profiles import Profiles
 
-NEVER = -1000.0  # the score of a pair with too little in common to be judged
+UNSCORED = -1000.0  # the score of a pair that shares fewer fields than `min_shared_fields`
 _BATCH = 25_000  # pairs at a time: enough to hide numpy's overhead, few enough to stay in the cache
 
 
 @dataclass(frozen=True)
-class FieldScore:
-    """One field's part in the score of one pair. Values are cleaned, and may be SSNs."""
-
-    slot: int
-    left: list[str]
-    right: list[str]
-    grade: str
-    weight: float
-
-
-@dataclass(frozen=True)
 class Breakdown:
-    """How one pair came by its score."""
+    """One pair's score, with the comparison level and the weight of each field, in the layout's order."""
 
-    shares: list[FieldScore]
+    levels: list[str]
+    weights: list[float]
     score: float
-    # The kind of relative, if any, that keeps apart two who would pass as one against a stranger.
-    rival: str | None = None
+    # The likeliest kind of relative, if only the chance of relatives keeps the pair below the threshold.
+    relative: str | None = None
 
 
 class Scorer(ABC):
-    """Scores are on the scorer's own scale, and so are these four marks."""
+    """Scores pairs of profiles. Scores and the four limits below are on the scorer's own scale."""
 
-    plausible: float  # worth judging together
-    threshold: float  # one client
-    sure: float  # one client, even before the other candidates are known
-    margin: float  # the lead that the best candidate needs over a rival
+    edge_threshold: float  # from here, the global pass keeps a pair for refinement to look at
+    threshold: float  # from here, refinement merges two groups
+    leader_threshold: float  # from here, the block pass adds a record to a group without seeing all others
+    margin: float  # the lead that the best group needs over a competing one
 
     def score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
+        """Score each of `left_rows` against the row in the same position of `right_rows`."""
         scores = np.empty(len(left_rows))
         for start in range(0, len(scores), _BATCH):
             batch = slice(start, start + _BATCH)
@@ -49,26 +40,24 @@ class Scorer(ABC):
         return scores
 
     def score_within(self, profiles: Profiles, left_rows: Ints, right_rows: Ints) -> Floats:
+        """Score pairs of rows of one batch."""
         return self.score(profiles, left_rows, profiles, right_rows)
 
     @abstractmethod
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats: ...
 
     @abstractmethod
-    def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown: ...
+    def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown:
+        """Score one pair, and say what each field contributed."""
 
     @abstractmethod
-    def stored(self, scores: Floats) -> Floats:
-        """Scores as users see them, from 0 to 1."""
+    def normalize(self, scores: Floats) -> Floats:
+        """Convert scores to the scale that users see, from 0 to 1."""
 
-    def chance(self, scores: Floats) -> Floats:
-        """About how likely each pair is to be one client."""
-        return self.stored(scores)
+    def normalize_one(self, score: float) -> float:
+        """Convert one score or threshold, rounded as in the tables."""
+        return round(float(self.normalize(np.array([score]))[0]), 6)
 
-
-def field_score(
-    profiles: Profiles, slot: int, rows: tuple[int, int], grade: str, weight: float
-) -> FieldScore:
-    cells = profiles.fields[slot]
-    left, right = (cells.values.texts[cells.codes[cells.rows == row]].tolist() for row in rows)
-    return FieldScore(slot, left, right, grade, weight)
+    def match_probability(self, scores: Floats) -> Floats:
+        """Estimate how likely each pair is to be one client."""
+        return self.normalize(scores)

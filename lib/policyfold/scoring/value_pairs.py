@@ -1,4 +1,4 @@
-"""Every value of one profile set against every value of another, and the rule that sums them up."""
+"""Compares profiles that hold several values in a field, by pairing each value with each of the other's."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,18 +12,20 @@ from policyfold.fields.profiles import FieldValues
 
 @dataclass(frozen=True)
 class ValuePairs:
-    """The pairs of values that some pairs of profiles give in one facet."""
+    """All the pairs of values that a batch of profile pairs gives in one field."""
 
     pairs: Ints  # the profile pairs in which both sides have a value
-    starts: Ints | None  # where each one's value pairs begin; None when each has just one
-    owner: Ints  # each value pair's profile pair
-    left: Ints  # codes
+    starts: Ints | None  # where the value pairs of each of those begin; None when each has just one
+    # The rest have an entry for each value pair.
+    owner: Ints  # its profile pair
+    left: Ints  # the codes of its values
     right: Ints
-    left_counts: Ints
+    left_counts: Ints  # how many records hold them
     right_counts: Ints
 
     @classmethod
     def of(cls, left: FieldValues, left_rows: Ints, right: FieldValues, right_rows: Ints) -> Self:
+        """Take the cross product of the values of each left row and its right row."""
         widths = right.lengths[right_rows]
         products = left.lengths[left_rows] * widths
         pairs = np.flatnonzero(products)
@@ -38,7 +40,7 @@ class ValuePairs:
         return cls(pairs, starts, owner, *codes, left.counts[left_at], right.counts[right_at])
 
     def most_complete(self, incomplete: Flags) -> Self:
-        """Without the incomplete values of a profile that has a whole one: Jane's "J" is no link to Jim."""
+        """Drop a profile's incomplete values if it has a whole one, so that Jane's "J" does not match Jim."""
         if self.starts is None:
             return self
         gaps = incomplete[self.left].astype(np.int8) + incomplete[self.right]
@@ -50,15 +52,15 @@ class ValuePairs:
         return type(self)(self.pairs, run_starts(self.owner[kept]), *(column[kept] for column in columns))
 
     def reduce(self, how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
-        """One figure for each of `pairs`."""
+        """Reduce a number for each value pair to one for each of `pairs`."""
         return values if self.starts is None or not len(values) else how.reduceat(values, self.starts)
 
-    def best_and_mean(self, values: Floats, *, changes: bool) -> Floats:
-        """The best agreement for what changes in a life; otherwise half the best and half the mean."""
+    def best_and_mean(self, values: Floats, *, can_change: bool) -> Floats:
+        """Reduce to the best for a field that can change, and else to the average of best and mean."""
         best = self.reduce(np.maximum, values)
-        return best if changes or self.starts is None else (best + self.mean(values)) / 2
+        return best if can_change or self.starts is None else (best + self.mean(values)) / 2
 
     def mean(self, values: Floats) -> Floats:
-        """Over all pairs of records."""
+        """Reduce to the mean over all pairs of records."""
         records = self.left_counts * self.right_counts
         return np.asarray(self.reduce(np.add, values * records) / self.reduce(np.add, records))

@@ -1,4 +1,4 @@
-"""SQL that writes a typed column as text, losing nothing. It is only ever given names of our own."""
+"""SQL that casts a column of any type to text, losing nothing. It is only given column names of our own."""
 
 from pyspark.sql import types as T
 
@@ -16,7 +16,7 @@ def is_timestamp(kind: T.DataType) -> bool:
 
 
 def as_text(name: str, kind: T.DataType) -> str:
-    """Numbers without `.0` or an exponent; null where a float is NaN, which is pandas' blank."""
+    """Cast to text, with no `.0` or exponent in a number. NaN, which is pandas' blank, becomes null."""
     if isinstance(kind, T.DecimalType):
         return f"format_number({name}, '{_PLAIN_NUMBER}')"
     if isinstance(kind, T.FractionalType):
@@ -28,10 +28,11 @@ def as_text(name: str, kind: T.DataType) -> str:
 
 
 def as_value(name: str, kind: T.DataType) -> str:
-    """As `as_text`, but a timestamp gives only its day."""
+    """Do as `as_text`, but keep only the day of a timestamp."""
     return f"string(date({name}))" if is_timestamp(kind) else as_text(name, kind)
 
 
 def has_lost_digits(name: str, kind: T.DataType) -> str:
+    """Test whether a float is too large to hold a whole number exactly."""
     limit = _EXACT_UP_TO.get(type(kind))
     return f"NOT isnan({name}) AND abs({name}) >= {limit}" if limit else "false"

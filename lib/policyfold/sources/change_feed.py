@@ -9,7 +9,7 @@ _TYPES = ("insert", "update", "upsert", "update_preimage", "update_postimage", "
 
 
 def change_type(header: list[str]) -> Column:
-    """Blank means an upsert."""
+    """Return each row's `_change_type` in lower case. A blank means an upsert."""
     if "_change_type" not in header:
         return F.lit("")
     return F.expr(f"coalesce(lower(trim(string(c{header.index('_change_type')}))), '')")
@@ -21,6 +21,7 @@ def commit_version(header: list[str]) -> Column:
 
 
 def change_fault(header: list[str], *, changes: bool) -> Fault:
+    """Return the fault of an unknown change type or, in a snapshot, of a deletion."""
     if changes:
         return Fault(
             ~change_type(header).isin("", *_TYPES),
@@ -34,7 +35,7 @@ def change_fault(header: list[str], *, changes: bool) -> Fault:
 
 
 def latest_changes(rows: DataFrame, faults: list[Fault]) -> tuple[DataFrame, list[Fault]]:
-    """One row for each id, with `deleted`, from rows that also have `change` and `version`."""
+    """Keep the last change to each id, and add `deleted`. The rows have `change` and `version`."""
     rows = rows.where("change != 'update_preimage'").withColumn("deleted", F.expr("change = 'delete'"))
     # An overwrite deletes a row and inserts it again in one commit, so the insert wins.
     newest_first = Window.partitionBy("record_id").orderBy(F.desc("version"), "deleted")

@@ -1,4 +1,4 @@
-"""Checks that need every record, made to ride on an action that the caller runs anyway."""
+"""Checks that need every record. They are observed during an action that the caller runs anyway."""
 
 import re
 from collections.abc import Callable
@@ -10,10 +10,8 @@ from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
 
 from policyfold.config.errors import RefusedError
-from policyfold.sources.reader import Source
-from policyfold.sources.source import Fault
-from policyfold.tables.catalog import Catalog
-from policyfold.tables.scratch import Scratch
+from policyfold.sources.source import Fault, Source
+from policyfold.spark.workspace import Checkpoint
 
 _EXAMPLES = 5
 _ID_SHAPED = re.compile(r"(?=.*\d)[\w-]+")
@@ -27,29 +25,30 @@ class InputCounts:
     filled: dict[str, int]
 
 
-def watch(source: Source, scratch: Scratch | None = None) -> tuple[DataFrame, Callable[[], InputCounts]]:
-    """The records, and a function that gives their counts or refuses them.
+def with_checks(
+    source: Source, checkpoint: Checkpoint | None = None
+) -> tuple[DataFrame, Callable[[], InputCounts]]:
+    """Return the raw records, and a function that returns their counts or raises RefusedError.
 
-    Call the function after one action that has read all the records. It waits for that action.
+    Call the function only after an action that reads all the records, since it waits for one. Where Spark
+    cannot observe that action, give a `checkpoint`: the input is then copied and checked by itself.
     """
     observation, measures = Observation(), _measures(source)
-    # A write to a catalog table runs as a query within a query, and its observations are lost.
-    is_copied = scratch is not None and isinstance(scratch.location, Catalog)
-    rows = scratch.checkpoint(source.rows, "source") if scratch and is_copied else source.rows
-    records = source.packed(rows if is_copied else rows.observe(observation, *measures))
+    rows = checkpoint(source.rows, "source") if checkpoint else source.rows
+    records = source.packed(rows if checkpoint else rows.observe(observation, *measures))
 
-    def verdict() -> InputCounts:
-        seen = _observed(observation) if not is_copied else {}
+    def finish_checks() -> InputCounts:
+        seen = {} if checkpoint else _observed(observation)
         seen = seen or rows.agg(*measures).collect()[0].asDict()
         _refuse_faults(source.faults, [seen[f"fault{index}"] for index in range(len(source.faults))])
         filled = {name: seen[f"filled{index}"] for index, name in enumerate(source.columns.fields)}
         return InputCounts(seen["records"], filled)
 
-    return records, verdict
+    return records, finish_checks
 
 
 def _observed(observation: Observation) -> dict[str, Any]:
-    """Spark reports nothing, or fails to, when it has optimised away a plan that it knows to be empty."""
+    """Return the metrics. There are none if Spark has optimised away a plan that it knows to be empty."""
     try:
         return observation.get
     except Py4JJavaError:
@@ -57,6 +56,7 @@ def _observed(observation: Observation) -> dict[str, Any]:
 
 
 def refuse_repeated_ids(records: DataFrame) -> None:
+    """Raise RefusedError, with examples, if two records have the same id."""
     repeated = records.groupBy("record_id").count().where("count > 1")
     examples = repeated.orderBy("record_id").limit(_EXAMPLES).collect()
     if examples:
@@ -84,6 +84,6 @@ def _refuse_faults(faults: list[Fault], first_ids: list[str | None]) -> None:
 
 
 def _named(record_id: str, fault: Fault) -> str:
-    """In a shifted row the id's place can hold a name or a birth date, which no message may show."""
+    """Name a record. In a shifted row the id's place can hold a name or a birth date, which is not shown."""
     is_id = _ID_SHAPED.fullmatch(record_id) if fault.shifts_columns else record_id.isprintable()
     return f"record {record_id[:64]}" if record_id.strip() and is_id else "a record"

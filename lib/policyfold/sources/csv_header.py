@@ -1,4 +1,4 @@
-"""Where a CSV file's header is, and what separates its columns."""
+"""Finds a CSV file's header, and what separates its columns."""
 
 import codecs
 import csv
@@ -25,6 +25,7 @@ class CsvLayout:
 
 
 def wrong_encoding(encoding: str) -> str:
+    """Return the end of a message about bytes that do not fit the encoding."""
     return (
         f"bytes that are not {encoding}. Name the file's encoding in a configuration: "
         'Windows exports are usually encoding = "windows-1252", and Excel\'s Unicode text is "utf-16".'
@@ -32,7 +33,10 @@ def wrong_encoding(encoding: str) -> str:
 
 
 def find_layout(path: str, head: bytes, settings: Settings) -> CsvLayout | None:
-    """The layout that a file's first bytes show, or None if they are blank."""
+    """Return the layout that a file's first bytes show, or None if they are blank.
+
+    Raises RefusedError if the encoding is wrong, or the header or separator is unclear.
+    """
     lines = io.StringIO(_decoded(path, head, settings.encoding), newline="").readlines()
     if not any(map(squeezed, lines)):
         return None
@@ -63,7 +67,7 @@ def _decoded(path: str, head: bytes, encoding: str) -> str:
 
 
 def _header_index(lines: list[str], settings: Settings) -> int:
-    """The line that names the most columns we know; the earliest, if several do."""
+    """Find the line that names the most known columns; the earliest, if several do."""
     named = {squeezed(name) for name in (settings.id, settings.recency, *settings.fields) if name}
     between_cells = f"[{re.escape(settings.separator or SEPARATORS)}]"
     first = next(index for index, line in enumerate(lines) if squeezed(line))

@@ -1,4 +1,4 @@
-"""Reading CSV files, in parallel wherever that is safe."""
+"""Reads CSV files, in parallel wherever that is safe."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,6 @@ from pyspark.sql import functions as F
 from policyfold.config.encodings import UNDECODABLE, corrections, spark_charset
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Settings
-from policyfold.sources import lines
 from policyfold.sources.csv_header import CsvLayout, find_layout, wrong_encoding
 from policyfold.sources.headers import distinct_names
 from policyfold.sources.listing import Part, heads
@@ -19,10 +18,12 @@ from policyfold.sources.source import Fault, RawTable, chunk_column
 
 # Spark does not split a smaller file anyway.
 SMALL_BYTES = 4 * 2**20
+_ODD_QUOTES = """contains(value, '"') AND (octet_length(value) - octet_length(replace(value, '"'))) % 2 = 1"""
 _PADDING = '[\\s"\ufeff]'
 
 
 def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> RawTable:
+    """Plan the reading of CSV parts as one table. Raises RefusedError if their headers differ."""
     layouts = _layouts(spark, parts, settings)
     first = next(iter(layouts))
     header = distinct_names(list(first.header))
@@ -42,7 +43,7 @@ def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> RawT
 
 
 def _layouts(spark: SparkSession, parts: list[Part], settings: Settings) -> dict[CsvLayout, list[Part]]:
-    """The parts by layout. They may order their columns differently, but must have the same ones."""
+    """Group the parts by layout. They may order their columns differently, but must have the same ones."""
     layouts = defaultdict(list)
     for part, head in zip(parts, heads(spark, parts), strict=True):
         if layout := find_layout(part.path, head, settings):
@@ -60,10 +61,10 @@ def _layouts(spark: SparkSession, parts: list[Part], settings: Settings) -> dict
 
 
 def _can_split(spark: SparkSession, parts: list[Part], settings: Settings) -> bool:
-    """A file can be cut at any line only if no quoted value holds a line break."""
+    """Say whether the files can be cut at any line, which they can if no quoted value has a line break."""
     if settings.encoding.startswith("utf-16") or any(part.is_compressed for part in parts):
         return False
-    return not lines.any_open_quote(spark, parts)
+    return not _any_open_quote(spark, parts)
 
 
 def _scan(
@@ -100,13 +101,13 @@ def _scan(
 
 
 def _translated(name: str, misread: str, meant: str) -> Column:
-    """Translating is slow, and only text outside ASCII needs it."""
+    """Correct a column's misread characters. That is slow, so ASCII values skip it."""
     is_ascii = F.expr(f"octet_length({name}) = length({name})")
     return F.when(is_ascii, F.col(name)).otherwise(F.translate(name, misread, meant)).alias(name)
 
 
 def _is_record(layout: CsvLayout) -> Column:
-    """Not an empty row, a title, or the header (which files joined end to end repeat)."""
+    """Test that a row is not empty, a title, or the header, which files joined end to end repeat."""
     is_empty = F.expr("trim(whole) IN ('', chr(26)) AND NOT coalesce(malformed, '') RLIKE '[0-9A-Za-z]'")
     return ~reduce(or_, map(_is_row, (*layout.titles, layout.header)), is_empty)
 
@@ -131,11 +132,44 @@ def _faults(spark: SparkSession, parts: list[Part], layout: CsvLayout, settings:
         Fault(
             F.col("whole").contains(UNDECODABLE),
             f"The row of {{record}} holds {wrong_encoding(encoding)}",
-            lambda: encoding != "utf-8" or lines.any_bad_utf8(spark, parts),
+            lambda: encoding != "utf-8" or _any_bad_utf8(spark, parts),
         ),
         Fault(
             F.col("whole").contains("\n") | F.col("whole").contains("\r"),
             "A quote is opened and never closed, in or after {record}, and swallows the rows that follow.",
-            lambda: lines.any_unclosed_quote(spark, parts, layout.separator, encoding),
+            lambda: _any_unclosed_quote(spark, parts, layout.separator, encoding),
         ),
     ]
+
+
+def _any_open_quote(spark: SparkSession, parts: list[Part]) -> bool:
+    """Say whether any line ends inside quotes."""
+    # Counting reads all splits at once, where a search for the first would try one split alone.
+    return _lines(spark, parts).where(_ODD_QUOTES).count() > 0
+
+
+def _any_unclosed_quote(spark: SparkSession, parts: list[Part], separator: str, encoding: str) -> bool:
+    """Say whether more lines open a quoted value than close one."""
+    line = F.col("value")
+    if encoding.startswith("utf-16"):
+        line = F.replace(line, F.lit("\0"))
+    odd = _lines(spark, parts).select(line.alias("value")).where(_ODD_QUOTES)
+    between = re.escape(separator)
+    closes = F.col("value").rlike(f'^(?:[^"]++|"")*+" *(?:{between}|$)')
+    # An inch mark inside an unquoted value opens nothing.
+    opens = F.col("value").rlike(f'(?:^|{between}) *"(?:[^"]++|"")*+$')
+    counts = odd.select(
+        F.count_if(opens & ~closes).alias("opened"), F.count_if(closes).alias("closed")
+    ).collect()[0]
+    return bool(counts.open_output > counts.closed)
+
+
+def _any_bad_utf8(spark: SparkSession, parts: list[Part]) -> bool:
+    """Tell bad bytes from a replacement character that the file really holds."""
+    # `replace` compares bytes and removes only real ones; `rlike` decodes, and makes new ones of bad bytes.
+    without_real = F.replace(F.col("value"), F.lit(UNDECODABLE), F.lit(" "))
+    return not _lines(spark, parts).where(without_real.rlike(UNDECODABLE)).isEmpty()
+
+
+def _lines(spark: SparkSession, parts: list[Part]) -> DataFrame:
+    return spark.read.text([part.pattern for part in parts])

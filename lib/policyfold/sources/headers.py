@@ -1,4 +1,4 @@
-"""What one column's header says that it holds."""
+"""Recognises what a column holds from its header."""
 
 import re
 from collections import Counter
@@ -29,12 +29,15 @@ _LATER_ADDRESS_LINE = re.compile("(address|addr|street|line)(line|ln)?[2-9]$")
 
 
 def squeezed(header: str) -> str:
-    """A header in lower case, with only its letters and digits."""
+    """Return a header in lower case, with only its letters and digits."""
     return "".join(filter(str.isalnum, header.lower()))
 
 
 def recognise(header: str, vocabulary: Mapping[str, str]) -> tuple[str, str] | None:
-    """The header's kind, and its core: the squeezed name without the qualifiers around it."""
+    """Return the header's kind and its core: the squeezed name without qualifiers such as `insured`.
+
+    `vocabulary` maps each kind to the pattern of its usual headers. An unknown header gives None.
+    """
     name = squeezed(header)
     if _ANOTHER_CLIENT.search(name) or _LATER_ADDRESS_LINE.search(name):
         return None
@@ -46,13 +49,13 @@ def recognise(header: str, vocabulary: Mapping[str, str]) -> tuple[str, str] | N
 
 
 def is_known(header: str, vocabulary: Mapping[str, str]) -> bool:
-    """Whether this is a usual name for a field or an id."""
+    """Say whether this is a usual name for a field or an id."""
     name = squeezed(header)
     return bool(RECORD_ID.fullmatch(name) or OWNER_ID.fullmatch(name) or recognise(header, vocabulary))
 
 
 def distinct_names(header: list[str]) -> list[str]:
-    """A name for each column that no other has: blank ones are numbered, and so are repeated ones."""
+    """Give each column a name that no other has. Blank and repeated headers are numbered."""
     names = [name.strip() or f"column {position}" for position, name in enumerate(header, 1)]
     totals, seen = Counter(names), Counter[str]()
     for position, name in enumerate(names):
@@ -63,7 +66,7 @@ def distinct_names(header: list[str]) -> list[str]:
 
 
 def _cores(name: str) -> list[str]:
-    """The name with its qualifiers taken off either end in every way, longest first."""
+    """List every way to strip qualifiers off either end of the name, longest result first."""
     found, pending = {name}, [name]
     while pending:
         core = pending.pop()

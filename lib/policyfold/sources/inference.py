@@ -1,4 +1,4 @@
-"""Which columns are the id and the fields: as configured, or else as their headers say."""
+"""Decides which columns are the id and the fields: as configured, or else as their headers say."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,11 @@ _TEXT_WHEN_ALONE = (None, "address", "street", "organization")
 
 
 def resolve_columns(header: list[str], settings: Settings, vocabulary: Mapping[str, str]) -> Columns:
-    """`vocabulary` maps every valid kind to the pattern of its usual headers, squeezed."""
+    """Apply the settings to a header, and infer what they leave open.
+
+    `vocabulary` maps each kind to the pattern of its usual headers. Raises RefusedError if a column is
+    missing or ambiguous, or if none describes a client.
+    """
     _check_kinds(settings, vocabulary)
     configured = {"id": settings.id, "recency": settings.recency}
     wanted = {name: setting for setting, name in configured.items() if name}
@@ -33,7 +37,9 @@ def resolve_columns(header: list[str], settings: Settings, vocabulary: Mapping[s
 
 
 def find_column(name: str, header: list[str]) -> str | None:
-    """The header that a configured name means: itself, or the only one that differs in case or spacing."""
+    """Return the header that a configured name means: itself, or the only one like it but for case and
+    spacing.
+    """
     if name in header:
         return name
     alike = [column for column in header if squeezed(column) == squeezed(name)]
@@ -69,7 +75,7 @@ def _describe(header: list[str], vocabulary: Mapping[str, str]) -> str:
 
 def _infer_id(names: list[str]) -> str | None:
     for pattern in (RECORD_ID, OWNER_ID):
-        # Repeated headers are numbered, and are rivals all the same.
+        # Repeated headers are numbered, but still count as candidates.
         candidates = [name for name in names if pattern.fullmatch(squeezed(name.split(" (")[0]))]
         if len(candidates) > 1:
             raise RefusedError(
@@ -86,7 +92,7 @@ def _infer_fields(names: list[str], vocabulary: Mapping[str, str]) -> dict[str, 
     kinds = {name: kind for name, (kind, _) in found.items()}
     if len(names) == 1 and kinds.get(names[0]) in _TEXT_WHEN_ALONE:
         return {names[0]: FieldSettings(kind="text")}
-    _refuse_rivals(kinds)
+    _refuse_duplicates(kinds)
     bare = [name for name, (_, core) in found.items() if core in ("address", "addr")]
     kinds |= dict.fromkeys(bare, _bare_address_kind({kinds[name] for name in kinds if name not in bare}))
     return {name: FieldSettings(kind=kind) for name, kind in kinds.items()}
@@ -97,14 +103,14 @@ def _bare_address_kind(other_kinds: set[str]) -> str:
     return "street" if other_kinds & {"city", "postcode"} and "street" not in other_kinds else "address"
 
 
-def _refuse_rivals(kinds: Mapping[str, str]) -> None:
+def _refuse_duplicates(kinds: Mapping[str, str]) -> None:
     for single in _SINGLE_KINDS:
-        rivals = [name for name, kind in kinds.items() if kind == single]
-        if len(rivals) > 1:
+        duplicates = [name for name, kind in kinds.items() if kind == single]
+        if len(duplicates) > 1:
             raise RefusedError(
-                f"More than one column could be the client's {single}: {_listed(rivals)}.\n"
+                f"More than one column could be the client's {single}: {_listed(duplicates)}.\n"
                 "List the columns to use under [fields] in a configuration, as in: "
-                f'"{rivals[0]}" = {{ kind = "{single}" }}'
+                f'"{duplicates[0]}" = {{ kind = "{single}" }}'
             )
 
 

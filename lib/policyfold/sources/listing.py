@@ -1,4 +1,4 @@
-"""Finding an input's files, and looking at how they begin."""
+"""Lists an input's files, and tells their format from their names and first bytes."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as F
 
 from policyfold.config.errors import RefusedError
+from policyfold.spark.sql import escape_glob
 
 HEAD_BYTES = 100_000
 HEAD_LINES = 200
@@ -45,12 +46,12 @@ class Part:
 
     @property
     def pattern(self) -> str:
-        """Spark takes every path as a glob."""
-        return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", self.path)
+        """The path as Spark's file readers need it."""
+        return escape_glob(self.path)
 
 
 def located(location: str) -> str:
-    """The absolute path of what exists on this machine; anything else is Spark's to find."""
+    """Make a local path absolute. Anything else is left for Spark to find."""
     if not location.strip():
         raise RefusedError("The input's path is empty.")
     if location.startswith("file:"):
@@ -60,7 +61,7 @@ def located(location: str) -> str:
 
 
 def list_parts(spark: SparkSession, location: str) -> list[Part]:
-    """The files that hold data, by name."""
+    """Return the files that hold data, in order of name. Raises RefusedError if there are none."""
     if Path(location).exists():
         parts = [Part(path.as_posix(), path.stat().st_size) for path in _local_files(Path(location))]
     else:
@@ -86,6 +87,7 @@ def _local_files(root: Path) -> list[Path]:
 
 
 def format_of(location: str, parts: list[Part]) -> str:
+    """Return "csv", "json" or "parquet". Raises RefusedError if the parts differ."""
     formats = sorted({_format(part) for part in parts})
     if len(formats) > 1:
         raise RefusedError(
@@ -107,7 +109,7 @@ def _format(part: Part) -> str:
 
 
 def heads(spark: SparkSession, parts: list[Part]) -> list[bytes]:
-    """Each file's first bytes, uncompressed."""
+    """Return each file's first bytes, uncompressed."""
     if parts[0].is_local:
         return [_local_head(part) for part in parts]
     lines = spark.read.text([part.pattern for part in parts], lineSep="\n").select(
@@ -126,7 +128,7 @@ def heads(spark: SparkSession, parts: list[Part]) -> list[bytes]:
 
 
 def _without_host(uri: str) -> str:
-    """Spark spells one file both `file:/a` and `file:///a`."""
+    """Drop the scheme and host, since Spark spells one file both `file:/a` and `file:///a`."""
     return re.sub("^[^/]*:(//[^/]*)?", "", uri)
 
 
@@ -136,7 +138,7 @@ def _local_head(part: Part) -> bytes:
 
 
 def cause_of(error: Exception) -> str:
-    """Why Spark failed, by the error's name only, since its text can quote a record."""
+    """Say why Spark failed, from the error's name only, since its text can quote a record."""
     text = str(error)
     for sign, cause in _CAUSES.items():
         if sign in text:

@@ -1,4 +1,4 @@
-"""From a table's rows to records: an id, the fields as text, and what is wrong with the row."""
+"""Turns a table's rows into raw records: an id, the values as text, and the row's first fault."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from pyspark.sql.types import DataType
 from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Settings
-from policyfold.sources import casts as text
+from policyfold.sources import casts
 from policyfold.sources.change_feed import change_fault, change_type, commit_version, latest_changes
 from policyfold.sources.inference import find_column
 from policyfold.sources.recency import with_recency
@@ -22,11 +22,14 @@ Cell = tuple[str, DataType]
 
 
 def as_source(table: RawTable, columns: Columns, settings: Settings, *, changes: bool) -> Source:
+    """Select and cast the `columns`. Raises RefusedError if an id is needed and missing, or a type has no
+    text.
+    """
     cells = _cells(table, columns)
     frame, id_faults = _with_id(table, columns.id, cells, changes=changes)
     texts = [f"t{index}" for index in range(len(columns.fields))]
     named = list(zip(columns.fields, texts, strict=True))
-    frame = frame.selectExpr("*", *(f"{text.as_value(*cells[name])} AS {alias}" for name, alias in named))
+    frame = frame.selectExpr("*", *(f"{casts.as_value(*cells[name])} AS {alias}" for name, alias in named))
     faults = [*id_faults, *(_too_long(name, alias) for name, alias in named)]
     faults.append(change_fault(table.header, changes=changes))
     if columns.recency:
@@ -42,16 +45,16 @@ def as_source(table: RawTable, columns: Columns, settings: Settings, *, changes:
         rows, faults = latest_changes(rows, faults)
     elif table.needs_spreading:
         rows = rows.repartition(parallelism(rows.sparkSession), "record_id")
-    return Source(columns, rows, faults, has_deletions=changes)
+    return Source(columns, rows, faults, is_change_feed=changes)
 
 
 def _cells(table: RawTable, columns: Columns) -> dict[str, Cell]:
-    """Our name and the type of each column in use."""
+    """Return the internal name and the type of each column in use."""
     schema = table.frame.schema
     cells = {}
     for name in filter(None, (columns.id, columns.recency, *columns.fields)):
         field = schema[f"c{table.header.index(find_column(name, table.header) or name)}"]
-        if not text.has_text(field.dataType):
+        if not casts.has_text(field.dataType):
             raise RefusedError(
                 f"The column `{name}` has the type {field.dataType.typeName()}, not text, a number "
                 "or a date. Convert it, or list the columns to use under [fields] without it."
@@ -61,7 +64,7 @@ def _cells(table: RawTable, columns: Columns) -> dict[str, Cell]:
 
 
 def _table_faults(table: RawTable, id_cell: Cell | None) -> list[Fault]:
-    """Only an id in the first column stays in its place when a row shifts, so no other is shown."""
+    """Show no id in a message about a shifted row, unless the id is in the first column."""
     if id_cell is None or id_cell[0] == "c0":
         return table.faults
     return [
@@ -89,13 +92,13 @@ def _with_id(
             "Give every record an id, or set `id` to another column.",
         ),
         Fault(
-            F.expr(text.has_lost_digits(*cells[name])),
+            F.expr(casts.has_lost_digits(*cells[name])),
             f"The id column `{name}` holds floating-point numbers too large to be exact, as in {{record}}. "
             "Export it as text or as integers.",
         ),
         _too_long(name, "id"),
     ]
-    return table.frame.selectExpr("*", f"{text.as_text(*cells[name])} AS id"), faults
+    return table.frame.selectExpr("*", f"{casts.as_text(*cells[name])} AS id"), faults
 
 
 def _with_positions(table: RawTable) -> DataFrame:
@@ -119,7 +122,7 @@ def _too_long(name: str, alias: str) -> Fault:
 
 
 def _is_too_long(alias: str) -> str:
-    """Bytes are known at once, where characters must be counted."""
+    """Test the bytes first, since their number is known at once and characters must be counted."""
     return f"octet_length({alias}) > {MAX_VALUE_LENGTH} AND length({alias}) > {MAX_VALUE_LENGTH}"
 
 
@@ -130,7 +133,7 @@ def _or_blank(alias: str) -> str:
 def _rows(
     frame: DataFrame, texts: list[str], faults: list[Fault], change_header: list[str] | None
 ) -> DataFrame:
-    """The shape that `Source.rows` describes. An oversize value ends here, before any Python worker."""
+    """Select the columns of `Source.rows`. An oversized value is blanked here, before any Python worker."""
     values = [
         f"replace({_or_blank(alias)}, '{FIELD_SEPARATOR}', ' ') AS v{index}"
         for index, alias in enumerate(texts)

@@ -37,7 +37,7 @@ def with_recency(
 
 
 def _steps(name: str, *, day_first: bool) -> list[dict[str, str]]:
-    """Columns to add, in order. `worded` is null for ISO text and numbers, which so skip the rest."""
+    """Return the columns to add, in order. `worded` is null for ISO text and numbers, which skip the rest."""
     text = f"trim(string({name}))"
     numbers = f"regexp_extract_all(regexp_replace(worded, '{_CLOCK}', ''), '[0-9]+', 0)"
     is_day_first = "second <= 12" if day_first else "first > 12"
@@ -76,7 +76,7 @@ def _clock(group: int) -> str:
 
 
 def _from_number(text: str) -> str:
-    """Compact dates, Unix times, and spreadsheet serials, which also keeps version numbers in order."""
+    """Parse compact dates, Unix times and spreadsheet serials. Version numbers stay in order too."""
     compact = f"regexp_replace(rpad({text}, 14, '0'), '(....)(..)(..)(..)(..)(..)', '$1-$2-$3 $4:$5:$6')"
     serial = f"bigint((double({text}) - {_SERIAL_OF_1970}) * 864e8)"
     return f"""CASE
@@ -91,5 +91,5 @@ def _micros(iso: str) -> str:
 
 
 def _sortable(micros: str) -> str:
-    """The offset makes times before 1970 positive."""
+    """Pad a time so that it sorts as text. The offset makes times before 1970 positive."""
     return f"lpad(string({micros} + {10**17}), 19, '0')"

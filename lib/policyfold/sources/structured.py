@@ -1,6 +1,5 @@
-"""Reading inputs that name and type their own columns: DataFrames, tables, Delta, Parquet and JSON Lines."""
+"""Reads inputs that name and type their own columns: DataFrames, tables, Delta, Parquet and JSON Lines."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +16,9 @@ from policyfold.config.errors import RefusedError
 from policyfold.sources.headers import distinct_names
 from policyfold.sources.listing import Part
 from policyfold.sources.source import RawTable, chunk_column
+from policyfold.spark.sql import delta_version, local_delta_version, name_parts, quoted
 
 _MALFORMED = "_policyfold_malformed"
-_NAME_PART = re.compile(r"`((?:[^`]|``)+)`(?=\.|$)|([^.]+)")
 
 
 def from_frame(frame: DataFrame) -> RawTable:
@@ -27,20 +26,19 @@ def from_frame(frame: DataFrame) -> RawTable:
 
 
 def read_catalog(spark: SparkSession, name: str) -> RawTable:
-    parts = [quoted.replace("``", "`") or bare for quoted, bare in _NAME_PART.findall(name)]
-    table = ".".join(map(_quoted, parts))
+    """Read a table or view by name. A Delta table is pinned to its latest version."""
+    table = quoted(*name_parts(name))
     version = _latest_version(spark, table)
     reader = spark.read if version is None else spark.read.option("versionAsOf", version)
     return from_frame(reader.table(table))
 
 
-def delta_version(spark: SparkSession, location: str) -> int | None:
-    """The latest version of the Delta table at this location, if there is one."""
+def version_if_delta(spark: SparkSession, location: str) -> int | None:
+    """Return the latest version of the Delta table at this location, or None if there is none."""
     if not Path(location).exists():
         is_absolute = ":" in location or location.startswith("/")
-        return _latest_version(spark, f"delta.{_quoted(location)}") if is_absolute else None
-    commits = [path.stem for path in Path(location, "_delta_log").glob("*.json") if path.stem.isdigit()]
-    return max(map(int, commits), default=None)
+        return _latest_version(spark, f"delta.{quoted(location)}") if is_absolute else None
+    return local_delta_version(Path(location))
 
 
 def read_delta(spark: SparkSession, location: str, version: int) -> RawTable:
@@ -73,17 +71,13 @@ def read_json(spark: SparkSession, location: str, parts: list[Part]) -> RawTable
 
 def _latest_version(spark: SparkSession, table: str) -> int | None:
     try:
-        return int(spark.sql(f"DESCRIBE HISTORY {table} LIMIT 1").collect()[0].version)
+        return delta_version(spark, table)
     except AnalysisException:  # A view, another format, or nothing at all: reading it will tell.
         return None
 
 
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
 def _nanosecond_columns(part: Part) -> list[str]:
-    """pandas writes timestamps in nanoseconds, which Spark can read only as integers."""
+    """List the timestamps in nanoseconds, which pandas writes and Spark can read only as integers."""
     if not part.is_local:
         return []
     try:
@@ -121,7 +115,7 @@ def _table(frame: DataFrame, schema: StructType, *extra: str) -> RawTable:
 
 
 def _leaves(column: Column, name: str, kind: DataType) -> Iterator[tuple[str, Column]]:
-    """A nested field is a column of its own, named like `address.city`."""
+    """Flatten a struct into one column for each nested field, named like `address.city`."""
     if isinstance(kind, StructType):
         for field in kind:
             yield from _leaves(column.getField(field.name), f"{name}.{field.name}", field.dataType)

@@ -1,90 +1,89 @@
-"""Keeps records in scratch as *bundles*: some thousands of them in one cell of Arrow bytes.
+"""Checkpoints records in batches, some thousands to one cell of Arrow bytes.
 
-Only Python workers read the records that a run groups, so Spark need never take them apart.
+Spark's cost is per cell. Only Python workers read these records, so the JVM need never take them apart.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
 
 from policyfold.arrays import integers
 from policyfold.spark.arrow import (
-    BYTES,
-    LONG,
     RECORDS_AT_A_TIME,
     Step,
-    as_batches,
+    deserialize,
     in_chunks,
-    load_of,
+    map_chunks,
     map_tables,
-    schema,
-    unwrap,
-    wrap,
+    serialize,
+    weighted_rows,
 )
-from policyfold.spark.workspace import totals
+from policyfold.spark.sql import totals
+from policyfold.spark.workspace import Checkpoint
 
-_RECORDS_PER_BUNDLE = 10_000
+_RECORDS_PER_BATCH = 10_000
+
+
+class Totals(NamedTuple):
+    rows: int
+    weighted_rows: int
+    id_checksum: int  # the XOR of `xxhash64(record_id)`
+
+
+_BATCHES = pa.schema({"batch": pa.binary()} | dict.fromkeys(Totals._fields, pa.int64()))
 
 
 @dataclass(frozen=True)
 class RecordBatches:
-    """`frame` has each `bundle`, its `size`, its `load`, and as `digest` the XOR of its ids' `xxhash64`."""
+    """Records of `schema`. `frame` has a row for each batch, with its own Totals."""
 
     frame: DataFrame
-    schema: StructType
+    schema: pa.Schema
 
     @classmethod
-    def of(
-        cls, records: DataFrame, step: Step = lambda table: table, result: StructType | None = None
+    def write(
+        cls, records: DataFrame, schema: pa.Schema, checkpoint: Checkpoint, step: Step = lambda table: table
     ) -> Self:
-        """The records after `step`, which keeps every row and gives the columns of `result`."""
-        result = result or records.schema
-        arrow = to_arrow_schema(result)
+        """Checkpoint the records in batches, after a `step` that keeps every row and gives `schema`."""
 
-        def bundle(table: pa.Table) -> pa.Table:
-            rows = step(table).select(arrow.names).cast(arrow)
-            starts = np.arange(0, len(rows), _RECORDS_PER_BUNDLE)
-            parts = [rows.slice(start, _RECORDS_PER_BUNDLE) for start in starts]
-            described = {"bundle": wrap, "size": len, "load": load_of}
-            digests = np.bitwise_xor.reduceat(integers(table["digest"]), starts)
+        def pack(table: pa.Table) -> pa.Table:
+            rows, starts = (
+                step(table).select(schema.names).cast(schema),
+                np.arange(0, len(table), _RECORDS_PER_BATCH),
+            )
+            batches = [rows.slice(start, _RECORDS_PER_BATCH) for start in starts]
+            columns = [list(map(describe, batches)) for describe in (serialize, len, weighted_rows)]
             return pa.table(
-                {name: list(map(of, parts)) for name, of in described.items()} | {"digest": digests}
+                [*columns, np.bitwise_xor.reduceat(integers(table["id_hash"]), starts)], schema=_BATCHES
             )
 
-        hashed = records.withColumn("digest", F.xxhash64("record_id"))
-        return cls(
-            map_tables(hashed, bundle, schema(bundle=BYTES, size=LONG, load=LONG, digest=LONG)), result
-        )
+        packed = map_tables(records.withColumn("id_hash", F.xxhash64("record_id")), pack, _BATCHES)
+        return cls(checkpoint(packed, "batches"), schema)
 
     @cached_property
-    def totals(self) -> dict[str, int]:
-        return totals(self.frame, size=F.sum("size"), load=F.sum("load"), digest=F.expr("bit_xor(digest)"))
-
-    def checkpoint(self, checkpoint: Callable[[DataFrame, str], DataFrame], name: str) -> Self:
-        return replace(self, frame=checkpoint(self.frame, name))
+    def totals(self) -> Totals:
+        sums = {name: F.sum(name) for name in ("rows", "weighted_rows")}
+        return Totals(**totals(self.frame, **sums, id_checksum=F.expr("bit_xor(id_checksum)")))
 
     def in_one_task(self) -> Self:
         return replace(self, frame=self.frame.coalesce(1))
 
-    def map(self, step: Step, result: StructType, rows: int = RECORDS_AT_A_TIME) -> DataFrame:
-        """`step` sees about `rows` records at a time."""
-        arrow = to_arrow_schema(result)
+    def map(self, step: Step, result: pa.Schema, rows: int = RECORDS_AT_A_TIME) -> DataFrame:
+        """Call `step` on about `rows` records at a time."""
 
-        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            tables = (unwrap(cell.as_buffer()) for batch in batches for cell in batch["bundle"])
-            for table in in_chunks(tables, None, rows):
-                yield from as_batches(step(table), arrow)
+        def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+            return in_chunks(
+                (deserialize(cell.as_buffer()) for row in batches for cell in row["batch"]), None, rows
+            )
 
-        return self.frame.select("bundle").mapInArrow(run, result)
+        return map_chunks(self.frame.select("batch"), chunks, step, result)
 
-    @property
-    def records(self) -> DataFrame:
+    def unpacked(self) -> DataFrame:
+        """Return the records as an ordinary DataFrame."""
         return self.map(lambda table: table, self.schema)

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyspark
-from pyspark.find_spark_home import _find_spark_home
 
 from policyfold.config.errors import PolicyfoldError
 
@@ -21,6 +20,7 @@ JAVA_ADVICE = (
 
 
 def require_java() -> None:
+    """Raise PolicyfoldError with installation advice if there is no Java."""
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
         where = f"under JAVA_HOME ({home})" if home else "on PATH"
@@ -28,9 +28,12 @@ def require_java() -> None:
 
 
 def spark_home() -> Path:
-    """The installed package's own Spark, since a stray SPARK_HOME may hold another version."""
+    """Return the installed package's own Spark, since a stray SPARK_HOME may hold another version."""
     package = Path(pyspark.__file__).parent
-    return package if (package / "jars").is_dir() else Path(_find_spark_home())
+    # In a Spark distribution, as opposed to the pip package, pyspark lies in SPARK_HOME/python.
+    return (
+        package if (package / "jars").is_dir() else Path(os.environ.get("SPARK_HOME") or package.parents[1])
+    )
 
 
 def spark_submit() -> str:
@@ -38,7 +41,7 @@ def spark_submit() -> str:
 
 
 def launch_environment() -> dict[str, str]:
-    """What Spark's launcher must find in its environment."""
+    """Return the environment variables that Spark's launcher needs."""
     return {
         "SPARK_HOME": str(spark_home()),
         "SPARK_LOCAL_IP": "127.0.0.1",
@@ -48,7 +51,7 @@ def launch_environment() -> dict[str, str]:
 
 
 def delta_coordinate(spark_version: str, delta_version: str) -> str:
-    """The Maven name of the Delta build for this Spark."""
+    """Return the Maven name of the Delta build for this Spark. Raises PolicyfoldError if there is none."""
     spark_line = ".".join(spark_version.split(".")[:2])
     delta_line = tuple(int(part) for part in delta_version.split(".")[:2])
     if spark_line.startswith("3.") != (delta_line < (4, 0)):
@@ -62,7 +65,7 @@ def delta_coordinate(spark_version: str, delta_version: str) -> str:
 
 
 def delta_jars() -> Path:
-    """The folder of Delta's jars, fetched once so that later starts skip the resolver."""
+    """Return the folder of Delta's jars. They are fetched once, so that later starts skip the resolver."""
     if given := os.environ.get("POLICYFOLD_JARS"):
         if not any(Path(given).glob("*delta-spark*.jar")):
             raise PolicyfoldError(f"POLICYFOLD_JARS is {given}, but no delta-spark jar is in that folder.")
@@ -118,7 +121,7 @@ def _resolve(coordinate: str, ivy: Path) -> None:
 
 
 def failed_start(output: bytes) -> PolicyfoldError:
-    """The JVM's own last words, without its stack trace."""
+    """Make an error of the JVM's last lines of output, without its stack trace."""
     lines = [line for line in output.decode(errors="replace").splitlines() if line[:1].strip()]
     said = "".join(f"  {line[:200]}\n" for line in lines[-3:])
     return PolicyfoldError(f"Spark {pyspark.__version__} could not start:\n{said}{JAVA_ADVICE}")

@@ -1,4 +1,4 @@
-"""Numbering rows in order, without bringing them to one task."""
+"""Numbers rows in order of a key, without bringing them all to one task."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -14,10 +14,10 @@ SAMPLES_PER_RANGE = 200
 
 
 def with_rank(work: Workspace, rows: DataFrame, key: str, per_range: int = ROWS_PER_RANGE) -> DataFrame:
-    """Add `rank`, from 1, by a string `key` that is unique. There are at most `work.rows` rows.
+    """Add `rank`, from 1, in order of the unique string column `key`. There are at most `work.rows` rows.
 
-    Each range of keys is numbered by itself, after the count of those before it. Where the ranges
-    are cut changes only how the work is shared.
+    Each range of keys is numbered by itself, after the count of those before it. Where the ranges are cut
+    changes only how the work is shared.
     """
     ranges = min(-(-work.rows // per_range), MOST_RANGES)
     bounds = _bounds(rows, key, ranges, work.rows) if ranges > 1 else []
@@ -38,7 +38,7 @@ def _bounds(rows: DataFrame, key: str, ranges: int, at_most: int) -> list[str]:
 
 
 def _range_of(key: Column, bounds: Sequence[str], first: int) -> Column:
-    """`first` plus the number of bounds that are not above the key, by bisection."""
+    """Return `first` plus the number of bounds that are not above the key, by bisection."""
     if not bounds:
         return F.lit(first)
     middle = len(bounds) // 2

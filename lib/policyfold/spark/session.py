@@ -1,4 +1,4 @@
-"""The Spark session that a call works in: the user's, the submitted one, or a local one of our own."""
+"""Finds the Spark session to work in: the user's, the submitted one, or a new local one."""
 
 from __future__ import annotations
 
@@ -18,14 +18,17 @@ CONNECT_PARALLELISM = 16
 
 
 def require_spark() -> None:
-    """Say how to install Spark, where importing it would only fail."""
+    """Raise PolicyfoldError with installation advice if pyspark is missing."""
     if find_spec("pyspark") is None:
         raise PolicyfoldError("pyspark is not installed.\nInstall it with: pip install 'policyfold[spark]'")
 
 
 @contextmanager
 def spark_session(*, is_brief: bool = False) -> Iterator[SparkSession]:
-    """The active session, untouched; or else one that lasts as long as the block, tuned to the job's size."""
+    """Yield the active session, unchanged, or else a local one that ends with the block.
+
+    `is_brief` tunes a new JVM for a job that will be over in seconds.
+    """
     require_spark()
     from pyspark.sql import SparkSession
 
@@ -42,14 +45,14 @@ def spark_session(*, is_brief: bool = False) -> Iterator[SparkSession]:
 
 
 def parallelism(spark: SparkSession) -> int:
-    """How many tasks can run at once."""
+    """Return how many tasks can run at once."""
     if _is_connect(spark):
         return int(_setting(spark, "spark.default.parallelism") or CONNECT_PARALLELISM)
     return spark.sparkContext.defaultParallelism
 
 
 def is_local(spark: SparkSession) -> bool:
-    """Whether the driver and every task see this process's file system."""
+    """Say whether the driver and every task see this process's file system."""
     return not _is_connect(spark) and _setting(spark, "spark.master").partition("[")[0] == "local"
 
 

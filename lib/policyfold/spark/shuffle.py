@@ -1,11 +1,14 @@
-"""Shuffles Arrow tables between Python workers as *parcels*: one cell of bytes for each destination shard.
+"""Shuffles Arrow tables between Python workers, without Spark handling their rows.
 
-Spark's cost is per cell. Sorting, shuffling and converting a million wide rows takes it longer than
-the matching does, and a few thousand parcels next to nothing. Each kind of parcel has its own column,
-so a stage reads only the kinds it needs.
+Spark's cost is per cell: to sort, shuffle and convert a million wide rows takes it longer than the
+matching does. So the writing side splits its table by *shard*, a range of keys that fits in one worker,
+and serializes each part into one cell, a *shuffle block*. Spark moves a few thousand of those. The
+reading side gets one whole shard at a time.
 
-Parcels would number the square of the shards. So in a very large store, neighbouring shards share a
-parcel, and one more shuffle relays its rows.
+Several named tables can be shuffled together. Each has its own column, so a stage reads only those it needs.
+
+The blocks would number the square of the shards. So in a very large store neighbouring shards share a
+block, and a second shuffle relays its rows to their own shards.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -19,130 +22,130 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
 
 from policyfold.arrays import Ints, integers
-from policyfold.spark.arrow import BYTES, LONG, RECORDS_AT_A_TIME, as_batches, schema, unwrap, wrap
+from policyfold.spark.arrow import (
+    RECORDS_AT_A_TIME,
+    deserialize,
+    map_chunks,
+    serialize,
+    spark_schema,
+    to_batches,
+)
 
-Partition = dict[str, pa.Table]  # one shard's tables, by kind; a kind with no rows there is absent
-_ONWARD = "onward_shard"
+Shard = dict[str, pa.Table]  # by name; a table with no rows in this shard is absent
+_FINAL_SHARD = "final_shard"
+
+
+def shuffle_blocks(*names: str) -> pa.Schema:
+    """Return the schema of what `Shuffle.write` gives for tables of those names."""
+    return pa.schema({"task_key": pa.int64(), "shard": pa.int64()} | dict.fromkeys(names, pa.binary()))
+
+
+def only(blocks: DataFrame, name: str) -> DataFrame:
+    """Select the shuffle blocks of one table."""
+    return blocks.select(*shuffle_blocks(name).names)
 
 
 @dataclass(frozen=True)
 class Shuffle:
-    addresses: tuple[int, ...]  # one for each task
+    task_keys: tuple[int, ...]  # for each task, a number that Spark's hash partitioner sends to it
     shards: int
-    sharing: int  # shards that share a parcel until it is relayed
+    shards_per_block: int  # more than 1 means that blocks are relayed
 
     @classmethod
-    def of(cls, spark: SparkSession, tasks: int, rows: int, max_shuffle_blocks: int) -> Self:
-        """Spark places a row by the hash of its address, so addresses are picked that fill every task."""
+    def of(cls, spark: SparkSession, tasks: int, rows: int, max_blocks: int) -> Self:
+        """Plan the shuffle of that many rows, with the same number of shards in every task."""
         numbers = spark.range(30 * tasks, numPartitions=1)
         firsts = numbers.groupBy(F.expr(f"pmod(hash(id), {tasks})")).agg(F.min("id"))
-        addresses = sorted(row[1] for row in firsts.collect()) if tasks > 1 else [0]
-        shards = len(addresses) * max(1, -(-rows // (RECORDS_AT_A_TIME * len(addresses))))
-        return cls(tuple(addresses), shards, -(-shards // max_shuffle_blocks))
+        task_keys = sorted(row[1] for row in firsts.collect()) if tasks > 1 else [0]
+        shards = len(task_keys) * max(1, -(-rows // (RECORDS_AT_A_TIME * len(task_keys))))
+        return cls(tuple(task_keys), shards, -(-shards // max_blocks))
 
-    @staticmethod
-    def schema(*kinds: str) -> StructType:
-        return schema(address=LONG, shard=LONG, **dict.fromkeys(kinds, BYTES))
-
-    def send(self, **kinds: tuple[pa.Table, Any]) -> pa.Table:
-        """Rows of parcels, from each kind's table and the hashes that place its rows."""
-        addressed = {kind: self._addressed(table, integers(key)) for kind, (table, key) in kinds.items()}
-        return self._wrapped(addressed)
-
-    def _addressed(self, table: pa.Table, key: Ints) -> tuple[pa.Table, Ints]:
-        shard = key % self.shards
-        if self.sharing == 1:
-            return table, shard
-        # Senders take turns among the sharers. The turn follows from the rows, so a retry takes the same.
-        relay = (shard - shard % self.sharing + key.sum() % self.sharing) % self.shards
-        return table.append_column(_ONWARD, pa.array(shard)), relay
-
-    def _relay(self, kinds: list[str], partition: Partition) -> pa.Table:
-        absent = pa.table({_ONWARD: np.zeros(0, np.int64)})
-        tables = {kind: partition.get(kind, absent) for kind in kinds}
-        return self._wrapped(
-            {kind: (table.drop([_ONWARD]), integers(table[_ONWARD])) for kind, table in tables.items()}
+    def write(self, **tables: tuple[pa.Table, Any]) -> pa.Table:
+        """Split tables into shuffle blocks, on a worker. Each comes with a 64-bit hash for each row."""
+        return self._blocks(
+            {name: self._route(table, integers(key)) for name, (table, key) in tables.items()}
         )
 
-    def _wrapped(self, kinds: dict[str, tuple[pa.Table, Ints]]) -> pa.Table:
-        shard = np.flatnonzero(np.bincount(np.concatenate([shard for _, shard in kinds.values()])))
-        columns = {"address": np.array(self.addresses)[shard % len(self.addresses)], "shard": shard}
-        return pa.table(columns | {kind: self._parcels(*sent).take(shard) for kind, sent in kinds.items()})
+    def read(
+        self, step: Callable[[Shard], pa.Table | None], result: pa.Schema, *blocks: DataFrame
+    ) -> DataFrame:
+        """Shuffle DataFrames of blocks, and call `step` once for each shard."""
+        return map_chunks(self._shuffled(blocks), _arrow_shards, step, result)
 
-    def _parcels(self, table: pa.Table, shard: Ints) -> pa.Array:
+    def read_in_pandas(
+        self, step: Callable[[Shard], pa.Table], result: pa.Schema, blocks: DataFrame
+    ) -> DataFrame:
+        """Do as `read`, in a pandas UDF. `step` must return shuffle blocks."""
+
+        def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+            for shard in _shards(row for frame in frames for row in frame.to_dict("records")):
+                yield from (batch.to_pandas() for batch in to_batches(step(shard), result))
+
+        return self._shuffled([blocks]).mapInPandas(run, spark_schema(result))
+
+    def _route(self, table: pa.Table, key: Ints) -> tuple[pa.Table, Ints]:
+        shard, sharing = key % self.shards, self.shards_per_block
+        if sharing == 1:
+            return table, shard
+        # The relaying shard is chosen from a hash of the rows, so that a retried task chooses the same.
+        relay = (shard - shard % sharing + key.sum() % sharing) % self.shards
+        return table.append_column(_FINAL_SHARD, pa.array(shard)), relay
+
+    def _relay(self, names: list[str], shard: Shard) -> pa.Table:
+        absent = pa.table({_FINAL_SHARD: np.zeros(0, np.int64)})
+        tables = {name: shard.get(name, absent) for name in names}
+        return self._blocks(
+            {name: (one.drop([_FINAL_SHARD]), integers(one[_FINAL_SHARD])) for name, one in tables.items()}
+        )
+
+    def _blocks(self, tables: dict[str, tuple[pa.Table, Ints]]) -> pa.Table:
+        shards = np.flatnonzero(np.bincount(np.concatenate([shard for _, shard in tables.values()])))
+        columns = {"task_key": np.array(self.task_keys)[shards % len(self.task_keys)], "shard": shards}
+        return pa.table(
+            columns | {name: self._split(*routed).take(shards) for name, routed in tables.items()}
+        )
+
+    def _split(self, table: pa.Table, shard: Ints) -> pa.Array:
+        # numpy uses a radix sort for narrow integers.
         order = np.argsort(shard.astype(np.min_scalar_type(self.shards)), kind="stable")
         table, sizes = table.take(order), np.bincount(shard, minlength=self.shards)
         spans = zip((np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True)
         return pa.array(
-            [wrap(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
+            [serialize(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
         )
 
-    def deliver(
-        self, step: Callable[[Partition], pa.Table | None], result: StructType, *sent: DataFrame
-    ) -> DataFrame:
-        """Calls `step` once for each shard."""
-        return _opened(self._arrived(sent), step, result)
-
-    def deliver_to_pandas(
-        self, step: Callable[[Partition], pa.Table], result: StructType, sent: DataFrame
-    ) -> DataFrame:
-        """`deliver` as a pandas UDF, for a step that sends parcels on."""
-        arrow = to_arrow_schema(result)
-
-        def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-            for partition in _deliveries(row for frame in frames for row in frame.to_dict("records")):
-                yield from (batch.to_pandas() for batch in as_batches(step(partition), arrow))
-
-        return self._arrived([sent]).mapInPandas(run, result)
-
-    def _arrived(self, sent: Iterable[DataFrame]) -> DataFrame:
-        parcels = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), sent)
-        if self.sharing > 1:
-            parcels = _opened(
-                self._sorted(parcels), partial(self._relay, parcels.columns[2:]), parcels.schema
+    def _shuffled(self, frames: Iterable[DataFrame]) -> DataFrame:
+        blocks = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
+        if self.shards_per_block > 1:
+            names = blocks.columns[2:]
+            blocks = map_chunks(
+                self._by_shard(blocks), _arrow_shards, partial(self._relay, names), shuffle_blocks(*names)
             )
-        return self._sorted(parcels)
+        return self._by_shard(blocks)
 
-    def _sorted(self, parcels: DataFrame) -> DataFrame:
+    def _by_shard(self, blocks: DataFrame) -> DataFrame:
         return (
-            parcels.repartition(len(self.addresses), "address").sortWithinPartitions("shard").drop("address")
+            blocks.repartition(len(self.task_keys), "task_key").sortWithinPartitions("shard").drop("task_key")
         )
 
 
-def only(parcels: DataFrame, kind: str) -> DataFrame:
-    return parcels.select("address", "shard", kind)
+def _arrow_shards(batches: Iterable[pa.RecordBatch]) -> Iterator[Shard]:
+    # Taking each block as a buffer spares a copy of its bytes.
+    return _shards(
+        {"shard": shard} | {name: batch[name][at].as_buffer() for name in batch.schema.names[1:]}
+        for batch in batches
+        for at, shard in enumerate(batch["shard"].to_pylist())
+    )
 
 
-def _opened(
-    parcels: DataFrame, step: Callable[[Partition], pa.Table | None], result: StructType
-) -> DataFrame:
-    arrow = to_arrow_schema(result)
-
-    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for partition in _deliveries(row for batch in batches for row in _rows(batch)):
-            if (table := step(partition)) is not None:
-                yield from as_batches(table, arrow)
-
-    return parcels.mapInArrow(run, result)
-
-
-def _rows(batch: pa.RecordBatch) -> Iterator[dict[str, Any]]:
-    """With no copy of the parcels."""
-    kinds = batch.schema.names[1:]
-    for at, shard in enumerate(batch["shard"].to_pylist()):
-        yield {"shard": shard} | {kind: batch[kind][at].as_buffer() for kind in kinds}
-
-
-def _deliveries(rows: Iterable[dict[Any, Any]]) -> Iterator[Partition]:
+def _shards(rows: Iterable[dict[Any, Any]]) -> Iterator[Shard]:
     for _, shard in groupby(rows, key=lambda row: row.pop("shard")):
         tables: dict[str, list[pa.Table]] = {}
         for row in shard:
-            for kind, parcel in row.items():
-                if parcel is not None:
-                    tables.setdefault(kind, []).append(unwrap(parcel))
+            for name, block in row.items():
+                if block is not None:
+                    tables.setdefault(name, []).append(deserialize(block))
         if tables:
-            yield {kind: pa.concat_tables(tables.pop(kind)).combine_chunks() for kind in list(tables)}
+            yield {name: pa.concat_tables(tables.pop(name)).combine_chunks() for name in list(tables)}

@@ -1,4 +1,4 @@
-"""Independent Spark actions, side by side: each spends much of its time on the driver alone."""
+"""Runs independent Spark actions side by side, since each spends much of its time on the driver alone."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +13,6 @@ def thread_pool() -> ThreadPoolExecutor:
 
 
 def in_parallel(*tasks: Callable[[], T]) -> list[T]:
-    """Each task's result. No task is still running when this returns or raises."""
+    """Call the functions in threads, and return their results. None is still running when this ends."""
     with thread_pool() as pool:
         return list(pool.map(lambda task: task(), tasks))

@@ -1,55 +1,59 @@
-"""What every stage needs, and how work is sized to the data and the cluster."""
+"""Sizes tasks and joins by the number of records, where Spark would go by their bytes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
-from policyfold.spark.joins import MOST_BROADCAST_ROWS
 from policyfold.spark.shuffle import Shuffle
 
+# Computes a DataFrame now, under a name, and returns it without its lineage.
+Checkpoint = Callable[[DataFrame, str], DataFrame]
 _RECORDS_PER_TASK = 250_000
+_MAX_BROADCAST_ROWS = 500_000
+
+
+class Counted(NamedTuple):
+    """The result of a stage, with what was counted on the way."""
+
+    rows: DataFrame
+    counts: dict[str, int]
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """What a stage needs to process a known number of rows."""
+
     spark: SparkSession
-    checkpoint: Callable[
-        [DataFrame, str], DataFrame
-    ]  # writes scratch and reads it back, which ends a lineage
-    slots: int  # tasks that can run at once
-    rows: int  # records to be processed; wide ones may count for more
+    checkpoint: Checkpoint
+    cores: int  # tasks that can run at once
+    rows: int  # wide records may count for more than one
     one_task_rows: int = 20_000  # up to here, more tasks cost more to start than they save
     one_task_edges: int = 2_000_000
     max_shuffle_blocks: int = 128  # that one table is split into; more would hold too few rows each
 
     @property
+    def fits_one_task(self) -> bool:
+        return self.rows <= self.one_task_rows
+
+    @property
     def tasks(self) -> int:
-        """A whole number of waves."""
-        if self.rows <= self.one_task_rows:
-            return 1
-        return self.slots * max(1, -(-self.rows // (_RECORDS_PER_TASK * self.slots)))
+        """The number of tasks in a stage: one, or a multiple of the cores."""
+        return 1 if self.fits_one_task else self.cores * -(-self.rows // (_RECORDS_PER_TASK * self.cores))
 
     @cached_property
     def shuffle(self) -> Shuffle:
         return Shuffle.of(self.spark, self.tasks, self.rows, self.max_shuffle_blocks)
 
-    def join(self, many: DataFrame, ours: DataFrame, key: str, how: str) -> DataFrame:
-        """A join with no sort. `ours` has a few narrow rows for each record, and is held in memory."""
-        if self.rows <= MOST_BROADCAST_ROWS:
-            return many.join(ours.hint("broadcast"), key, how)
-        many, ours = (side.repartition(self.tasks, key) for side in (many, ours))
-        return many.join(ours.hint("shuffle_hash"), key, how)
 
-    def checkpoint_with_totals(
-        self, frame: DataFrame, name: str, **metrics: Column
-    ) -> tuple[DataFrame, dict[str, int]]:
-        """`cut`, with aggregates of the rows that were written."""
-        written = self.checkpoint(frame, name)
-        return written, totals(written, **metrics)
+def build_side(rows: DataFrame, count: int, *, key: str | None = None, tasks: int = 1) -> DataFrame:
+    """Mark about `count` narrow rows as the side of a join to hold in memory.
 
-
-def totals(frame: DataFrame, /, **metrics: Column) -> dict[str, int]:
-    row = frame.agg(*(metric.alias(name) for name, metric in metrics.items())).collect()[0]
-    return {name: int(row[name] or 0) for name in metrics}
+    Few rows are broadcast: left alone, Spark shuffles the other side before it learns that this one is
+    small. Many are hash-joined in `tasks` partitions if their `key` is given, and otherwise left to Spark.
+    """
+    if count <= _MAX_BROADCAST_ROWS:
+        return rows.hint("broadcast")
+    return rows.repartition(tasks, key).hint("shuffle_hash") if key else rows

@@ -1,37 +1,38 @@
-"""The block pass: a pandas UDF that is given many whole blocks at a time."""
+"""The block pass: shuffles records by block, and runs leader clustering in a pandas UDF."""
+
+from collections.abc import Collection
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from policyfold.arrays import as_array
-from policyfold.clustering import leader_groups as algorithm
-from policyfold.clustering.constraints import Overrides
+from policyfold.clustering.constraints import Override
+from policyfold.clustering.leader import block_of, cluster_blocks, profiles_and_keys
 from policyfold.scoring.model import Model
 from policyfold.spark.batches import RecordBatches
-from policyfold.spark.shuffle import Partition
+from policyfold.spark.shuffle import Shard, shuffle_blocks
 from policyfold.spark.workspace import Workspace
 
+# The output, ready for the shuffles of later stages: `records` and `profiles` by leader, `keys` by key.
+LEADER_GROUPS = shuffle_blocks("records", "profiles", "keys")
 
-def block_pass(work: Workspace, cleaned: RecordBatches, model: Model, overrides: Overrides) -> DataFrame:
-    """Parcels of `records` by their leader, of `profiles` by their node, and of `keys` by themselves."""
+
+def block_pass(
+    work: Workspace, cleaned: RecordBatches, model: Model, overrides: Collection[Override]
+) -> DataFrame:
+    """Group the cleaned records within their blocks, and checkpoint the result as LEADER_GROUPS."""
     shuffle = work.shuffle
 
-    def by_block(table: pa.Table) -> pa.Table:
-        return shuffle.send(records=(table, algorithm.block_of(as_array(table["cleaned"]), model)))
+    def by_block(records: pa.Table) -> pa.Table:
+        return shuffle.write(records=(records, block_of(records, model)))
 
-    def deal(partition: Partition) -> pa.Table:
-        dealt = algorithm.block_pass(partition["records"], model, overrides)
-        leaders = dealt.select(["node", "profile", "keys"]).filter(pc.is_valid(dealt["profile"]))
-        keys = as_array(leaders["keys"])
-        held = pa.table({"key": keys.flatten(), "node": leaders["node"].take(pc.list_parent_indices(keys))})
-        return shuffle.send(
-            records=(dealt, dealt["leader"]),
-            profiles=(leaders.select(["node", "profile"]), leaders["node"]),
-            keys=(held, held["key"]),
+    def cluster(shard: Shard) -> pa.Table:
+        records = cluster_blocks(shard["records"], model, overrides)
+        profiles, keys = profiles_and_keys(records)
+        return shuffle.write(
+            records=(records, records["leader_hash"]),
+            profiles=(profiles, profiles["leader_hash"]),
+            keys=(keys, keys["key"]),
         )
 
-    blocked = cleaned.map(by_block, shuffle.schema("records"))
-    return work.checkpoint(
-        shuffle.deliver_to_pandas(deal, shuffle.schema("records", "profiles", "keys"), blocked), "dealt"
-    )
+    blocks = cleaned.map(by_block, shuffle_blocks("records"))
+    return work.checkpoint(shuffle.read_in_pandas(cluster, LEADER_GROUPS, blocks), "leader_groups")

@@ -1,82 +1,63 @@
-"""The global pass: keys are shuffled with only their nodes, and profiles fetched for the pairs that meet."""
+"""The global pass: compares the block pass's groups across blocks, and finds the edges between them.
 
-from functools import partial
+A group has many keys, so they are shuffled with only its leader's hash. The far larger profiles are then
+joined to the candidate pairs, one side at a time.
+"""
 
-import numpy as np
+from collections.abc import Collection
+
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from policyfold.arrays import Strings, as_array, integers
-from policyfold.clustering.components import MUST_LINK_SCORE
-from policyfold.clustering.constraints import Overrides
-from policyfold.clustering.edges import candidate_pairs, score_packed
+from policyfold.arrays import stack
+from policyfold.blocking.candidate_pairs import candidate_pairs
+from policyfold.clustering.constraints import Override
+from policyfold.clustering.edges import EDGE_COUNTS, EDGES, must_link_edges, score_pairs, with_left_profiles
 from policyfold.scoring.model import Model
-from policyfold.spark.arrow import DOUBLE, LONG, schema
-from policyfold.spark.shuffle import Partition, Shuffle, only
-from policyfold.spark.workspace import Workspace
+from policyfold.spark.arrow import spark_schema
+from policyfold.spark.shuffle import Shard, only, shuffle_blocks
+from policyfold.spark.sql import totals
+from policyfold.spark.workspace import Counted, Workspace
 
-_PAIRS_AT_A_TIME = 100_000
+# Each shard gives its edges, and one more row with its counts.
+_SCORED = pa.schema([*EDGES, *EDGE_COUNTS])
 
 
 def global_pass(
-    work: Workspace, dealt: DataFrame, model: Model, overrides: Overrides
-) -> tuple[DataFrame, dict[str, int]]:
-    """`left`, `right` and `strength`; and counts of the links, the comparisons and the oversized blocks."""
-    shuffle = work.shuffle
-    profiles, parcels = only(dealt, "profiles"), shuffle.schema("pairs")
-    pairs = shuffle.deliver(partial(_meet, shuffle), parcels, only(dealt, "keys"))
-    pairs = shuffle.deliver(partial(_fetch_left, shuffle), parcels, pairs, profiles)
-    result = schema(left=LONG, right=LONG, oversized=LONG, strength=DOUBLE, comparisons=LONG)
-    links = shuffle.deliver(partial(_link, model), result, pairs, profiles)
-    if overrides.same:
-        ends = zip(*(side.tolist() for side in overrides.must_link_hashes()), strict=True)
-        links = links.union(
-            work.spark.createDataFrame([(*end, 0, MUST_LINK_SCORE, 0) for end in ends], result)
+    work: Workspace, leader_groups: DataFrame, model: Model, overrides: Collection[Override]
+) -> Counted:
+    """Return the EDGES between the leaders of the block pass, with EDGE_COUNTS and the number of `edges`."""
+    shuffle, profiles = work.shuffle, only(leader_groups, "profiles")
+
+    def pair_up(shard: Shard) -> pa.Table:
+        pairs = candidate_pairs(shard["keys"])
+        return shuffle.write(pairs=(pairs, pairs["left"]))
+
+    def join_left(shard: Shard) -> pa.Table | None:
+        if "pairs" not in shard:
+            return None
+        pairs = with_left_profiles(shard["pairs"], shard.get("profiles"))
+        return shuffle.write(pairs=(pairs, pairs["right"]))
+
+    def join_right_and_score(shard: Shard) -> pa.Table | None:
+        if "pairs" not in shard:
+            return None
+        return stack(list(score_pairs(shard["pairs"], shard.get("profiles"), model)), _SCORED)
+
+    by_left = shuffle.read(pair_up, shuffle_blocks("pairs"), only(leader_groups, "keys"))
+    by_right = shuffle.read(join_left, shuffle_blocks("pairs"), by_left, profiles)
+    scored = shuffle.read(join_right_and_score, _SCORED, by_right, profiles)
+    if must_link := stack([must_link_edges(overrides)], _SCORED).to_pylist():
+        scored = scored.union(
+            work.spark.createDataFrame([tuple(row.values()) for row in must_link], spark_schema(_SCORED))
         )
-    links, counts = work.checkpoint_with_totals(
-        links,
-        "links",
-        links=F.count("strength"),
+    scored = work.checkpoint(scored, "edges")
+    counts = totals(
+        scored,
+        edges=F.count("score"),
         comparisons=F.sum("comparisons"),
-        oversized_blocks=F.expr("count_if(oversized > 0)"),
-        largest_oversized_block=F.max("oversized"),
+        oversized_blocks=F.sum("oversized_blocks"),
+        largest_oversized_block=F.max("largest_oversized_block"),
     )
-    return links.where("strength IS NOT NULL").select("left", "right", "strength"), counts
-
-
-def _meet(shuffle: Shuffle, partition: Partition) -> pa.Table:
-    pairs = candidate_pairs(integers(partition["keys"]["key"]), integers(partition["keys"]["node"]))
-    return shuffle.send(pairs=(pairs, pairs["left"]))
-
-
-def _fetch_left(shuffle: Shuffle, partition: Partition) -> pa.Table | None:
-    if "pairs" not in partition:
-        return None
-    pairs = partition["pairs"].group_by(["left", "right", "oversized"], use_threads=False).aggregate([])
-    return shuffle.send(
-        pairs=(pairs.append_column("profile", _profiles(partition, pairs["left"])), pairs["right"])
-    )
-
-
-def _link(model: Model, partition: Partition) -> pa.Table | None:
-    """The links; and with no `strength`, the oversized blocks and a row that counts the comparisons."""
-    if "pairs" not in partition:
-        return None
-    is_report = pc.greater(partition["pairs"]["oversized"], 0)
-    pairs = partition["pairs"].filter(pc.invert(is_report)).sort_by("right")
-    found = [partition["pairs"].filter(is_report), pa.table({"comparisons": [len(pairs)]})]
-    for start in range(0, len(pairs), _PAIRS_AT_A_TIME):
-        part = pairs.slice(start, _PAIRS_AT_A_TIME)
-        kept, scores = score_packed(as_array(part["profile"]), _profiles(partition, part["right"]), model)
-        found.append(part.append_column("strength", pa.array(scores)).filter(pa.array(kept)))
-    return pa.concat_tables([*found, pa.table({"strength": np.zeros(0)})], promote_options="default")
-
-
-def _profiles(partition: Partition, nodes: pa.ChunkedArray) -> Strings:
-    """Null for the key that stands in a report of an oversized block."""
-    if "profiles" not in partition:
-        return pa.nulls(len(nodes), pa.string())
-    held = partition["profiles"]
-    return as_array(held["profile"].take(pc.index_in(nodes, value_set=as_array(held["node"]))))
+    return Counted(scored.where("score IS NOT NULL").select(*EDGES.names), counts)

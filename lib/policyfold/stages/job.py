@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from policyfold.config.errors import mask_ssns
+from policyfold.config.masking import mask_ssns
+from policyfold.fields.layout import Layout
 from policyfold.spark.session import parallelism
 from policyfold.spark.workspace import Workspace
 from policyfold.tables.location import Location
@@ -16,7 +17,7 @@ OnStage = Callable[[str], None]
 
 
 class Clock:
-    """Announces each stage as it starts, and times it."""
+    """Announces each stage as it starts, and times it. The stages' names are published in `runs.timings`."""
 
     def __init__(self, on_stage: OnStage | None = None) -> None:
         self.started_at = datetime.now(UTC)
@@ -25,6 +26,7 @@ class Clock:
         self._current: tuple[str, float] | None = None
 
     def start(self, stage: str) -> None:
+        """End the current stage and start the named one."""
         now = time.monotonic()
         if self._current:
             ended, since = self._current
@@ -36,10 +38,12 @@ class Clock:
 
 @dataclass(frozen=True)
 class Job:
+    """One run in progress."""
+
     scratch: Scratch
     configuration: Configuration
     clock: Clock
-    base: Run | None = None
+    last_run: Run | None = None
     notes: list[str] = field(default_factory=list)
     _workspaces: dict[int, Workspace] = field(default_factory=dict)
 
@@ -48,19 +52,30 @@ class Job:
         return self.scratch.location
 
     @property
+    def layout(self) -> Layout:
+        return Layout(self.configuration.columns)
+
+    @property
     def run_id(self) -> int:
-        return self.base.run_id + 1 if self.base else 1
+        return self.last_run.run_id + 1 if self.last_run else 1
 
     @property
     def high_water_mark(self) -> int:
-        return self.base.high_water_mark if self.base else 0
+        """The largest group id that any earlier run gave out."""
+        return self.last_run.high_water_mark if self.last_run else 0
 
-    def work(self, rows: int) -> Workspace:
-        """The same workspace for the same rows, so that its post is set up once."""
+    @property
+    def follows_last_run(self) -> bool:
+        """Whether there is a last run, and both it and this one have record ids to compare by."""
+        return bool(self.last_run and self.last_run.configured.columns.id and self.configuration.columns.id)
+
+    def workspace(self, rows: int) -> Workspace:
+        """Return the workspace for that many rows. It is cached, since planning a shuffle takes a job."""
         spark = self.out.spark
         return self._workspaces.setdefault(
             rows, Workspace(spark, self.scratch.checkpoint, parallelism(spark), rows)
         )
 
     def note(self, text: str) -> None:
+        """Add a sentence to the run's summary."""
         self.notes.append(mask_ssns(text))

@@ -1,59 +1,63 @@
-"""Looks records up in the centroid index: the `keys` and `profile` stored with each block-pass centroid."""
+"""Looks new records up in the key index: the `keys` and `profile` on each leader's row of `state_records`.
+
+It is the global pass with the stored groups on one side. A night and `match` both use it.
+"""
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from policyfold.arrays import as_array
-from policyfold.blocking.keys import MAX_KEY_BLOCK, key_lists
+from policyfold.blocking.candidate_pairs import MAX_KEY_BLOCK, OVERSIZED_REACH
+from policyfold.blocking.keys import key_lists
 from policyfold.clustering.edges import score_packed
 from policyfold.scoring.model import Model
-from policyfold.spark.arrow import LONGS, TEXT, map_tables, schema
-from policyfold.spark.workspace import Workspace
+from policyfold.spark.arrow import map_tables
+from policyfold.spark.workspace import Workspace, build_side
+
+# An edge from a new record to a stored leader, with that leader's connected component.
+INDEX_EDGES = pa.schema({"record_id": pa.string(), "leader_id": pa.string(), "component": pa.int64()})
+_QUERIES = pa.schema({"record_id": pa.string(), "left_profile": pa.string(), "keys": pa.list_(pa.int64())})
 
 
-def touched_components(work: Workspace, changed: DataFrame, state: DataFrame, model: Model) -> DataFrame:
-    """The stored neighbourhoods that any of the `changed` records plausibly belongs to."""
-    return index_links(work, changed, state, model).select("neighbourhood").distinct()
-
-
-def index_links(work: Workspace, cleaned: DataFrame, state: DataFrame, model: Model) -> DataFrame:
-    """Each new `record_id`, with the `leader_id` and `neighbourhood` of each profile that it links to."""
+def index_edges(work: Workspace, cleaned: DataFrame, stored: DataFrame, model: Model) -> DataFrame:
+    """Return INDEX_EDGES between cleaned records and the `stored` ones."""
 
     def with_keys(table: pa.Table) -> pa.Table:
-        records = model.records(as_array(table["cleaned"]))
-        found = {"left_profile": records.pack(), "keys": key_lists(records, model.global_keys)}
-        return pa.table({"record_id": table["record_id"], **found})
+        records = model.parse(as_array(table["cleaned"]))
+        return pa.table(
+            [table["record_id"], records.pack(), key_lists(records, model.global_keys)], _QUERIES.names
+        )
 
-    result = schema(record_id=TEXT, left_profile=TEXT, keys=LONGS)
-    asked = work.checkpoint(map_tables(cleaned.select("record_id", "cleaned"), with_keys, result), "asked")
-    asked = asked.select("record_id", "left_profile", F.explode("keys").alias("key"))
-    hits = _within_limit(work.join(_index(state), asked.select("key"), "key", "left_semi"))
-    pairs = hits.join(asked, "key", "inner").drop("key").repartition(work.tasks, "leader_id")
-    return _linked(pairs.dropDuplicates(["leader_id", "record_id"]), model)
+    def score(pairs: pa.Table) -> pa.Table:
+        is_edge, _ = score_packed(as_array(pairs["left_profile"]), as_array(pairs["right_profile"]), model)
+        return pairs.filter(pa.array(is_edge))
 
-
-def _linked(pairs: DataFrame, model: Model) -> DataFrame:
-    def judge(table: pa.Table) -> pa.Table:
-        kept, _ = score_packed(as_array(table["left_profile"]), as_array(table["right_profile"]), model)
-        return table.filter(pa.array(kept))
-
-    return map_tables(pairs, judge, schema(pairs.schema, "left_profile", "right_profile"))
-
-
-def index_hits(state: DataFrame, keys: list[int]) -> DataFrame:
-    """`key`, `leader_id`, `neighbourhood` and `right_profile` of the profiles that hold any of the `keys`."""
-    return _within_limit(_index(state).where(F.col("key").isin(keys)))
-
-
-def _index(state: DataFrame) -> DataFrame:
-    return state.selectExpr("leader_id", "neighbourhood", "profile AS right_profile", "explode(keys) AS key")
-
-
-def _within_limit(hits: DataFrame) -> DataFrame:
-    # As in the global pass, an oversized block is not compared in full.
-    block = Window.partitionBy("key")
-    kept = (F.count("*").over(block) <= MAX_KEY_BLOCK) | (
-        F.row_number().over(block.orderBy("right_profile", "leader_id")) <= 2
+    queries = work.checkpoint(
+        map_tables(cleaned.select("record_id", "cleaned"), with_keys, _QUERIES), "queries"
     )
-    return hits.withColumn("kept", kept).where("kept").drop("kept")
+    queries = queries.select("record_id", "left_profile", F.explode("keys").alias("key"))
+    wanted = build_side(queries.select("key"), work.rows, key="key", tasks=work.tasks)
+    hits = _trim_oversized(_exploded(stored).join(wanted, "key", "left_semi"))
+    pairs = hits.join(queries, "key", "inner").drop("key").repartition(work.tasks, "leader_id")
+    return map_tables(pairs.dropDuplicates(["leader_id", "record_id"]), score, INDEX_EDGES)
+
+
+def index_hits(stored: DataFrame, keys: list[int]) -> DataFrame:
+    """Return the `key`, `leader_id`, `component` and `right_profile` of the leaders with these keys."""
+    return _trim_oversized(_exploded(stored).where(F.col("key").isin(keys)))
+
+
+def _exploded(stored: DataFrame) -> DataFrame:
+    return stored.selectExpr("leader_id", "component", "profile AS right_profile", "explode(keys) AS key")
+
+
+def _trim_oversized(hits: DataFrame) -> DataFrame:
+    """Keep only a few leaders of an oversized block, as the global pass does."""
+    block = Window.partitionBy("key")
+    is_first = F.row_number().over(block.orderBy("right_profile", "leader_id")) <= OVERSIZED_REACH
+    return (
+        hits.withColumn("kept", (F.count("*").over(block) <= MAX_KEY_BLOCK) | is_first)
+        .where("kept")
+        .drop("kept")
+    )

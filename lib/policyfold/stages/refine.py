@@ -1,84 +1,77 @@
-"""From cleaned records to groups: the block pass, the global pass and settling."""
+"""The refine stage: shuffles records by connected component, and decides their final groups."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from policyfold.clustering.components import with_components
-from policyfold.clustering.constraints import Overrides
-from policyfold.clustering.groups import refine_table
-from policyfold.clustering.one_table import cluster_table
+from policyfold.arrays import with_columns
+from policyfold.clustering.components import COMPONENT_COLUMNS, with_components
+from policyfold.clustering.constraints import Override
+from policyfold.clustering.groups import GROUP_COLUMNS, final_groups
+from policyfold.clustering.leader import KEY_INDEX_COLUMNS
+from policyfold.clustering.one_table import PASS_COUNTS, cluster_table
 from policyfold.scoring.model import Model
-from policyfold.spark.arrow import DOUBLE, FLAG, LONG, LONGS, TEXT, map_tables, schema
+from policyfold.spark.arrow import map_tables
 from policyfold.spark.batches import RecordBatches
-from policyfold.spark.shuffle import Partition, Shuffle, only
-from policyfold.spark.workspace import Workspace, totals
-from policyfold.stages.block_pass import block_pass
-from policyfold.stages.connected_components import neighbourhoods
-from policyfold.stages.global_pass import global_pass
-
-_INDEXED = {"leader_id": TEXT, "profile": TEXT, "keys": LONGS, "neighbourhood": LONG}
-_SETTLED = {
-    **{"first_id": TEXT, "is_centroid": FLAG, "score": DOUBLE, "size": LONG, "centroid_id": TEXT},
-    **{"cohesion": DOUBLE, "golden": TEXT, "doubt_id": TEXT, "doubt_first_id": TEXT, "doubt_score": DOUBLE},
-    **{"doubt_reason": TEXT, "doubt": DOUBLE},
-}
-_COUNTS = ("comparisons", "oversized_blocks", "largest_oversized_block", "cut_links")
+from policyfold.spark.shuffle import Shard, only, shuffle_blocks
+from policyfold.spark.workspace import Counted, Workspace
+from policyfold.stages.clean import cleaned_schema
 
 
-@dataclass(frozen=True)
-class Resolution:
-    records: DataFrame
-    # What was compared and what was cut, given `records` once they have been written.
-    counts: Callable[[DataFrame], dict[str, int]]
+def grouped_schema(model: Model) -> pa.Schema:
+    """Return the columns of a record that has been through all of clustering."""
+    return pa.schema(
+        [
+            *cleaned_schema(model.layout),
+            *KEY_INDEX_COLUMNS,
+            COMPONENT_COLUMNS.field("component"),
+            *GROUP_COLUMNS,
+        ]
+    )
 
 
-def resolve(
+def refine(
     work: Workspace,
-    cleaned: RecordBatches,
+    leader_groups: DataFrame,
+    components: Counted,
     model: Model,
-    overrides: Overrides,
-    on_stage: Callable[[str], None] = lambda stage: None,
-) -> Resolution:
-    """A row for each record: its own columns, its place in the centroid index, and its group.
+    overrides: Collection[Override],
+) -> Counted:
+    """Return every record with its final group, as `grouped_schema`, and the counts of `components`."""
+    shuffle = work.shuffle
 
-    A group's label is `first_id`, its smallest record id. `profile` and `keys` are on the rows of the
-    block pass's centroids, and `golden` on those of the final ones.
+    def by_leader(table: pa.Table) -> pa.Table:
+        return shuffle.write(components=(table, table["leader_hash"]))
+
+    def by_component(shard: Shard) -> pa.Table:
+        records = with_components(shard["records"], shard.get("components"))
+        return shuffle.write(records=(records, records["component"]))
+
+    component_blocks = map_tables(components.rows, by_leader, shuffle_blocks("components"))
+    blocks = shuffle.read(
+        by_component, shuffle_blocks("records"), only(leader_groups, "records"), component_blocks
+    )
+    grouped = shuffle.read(
+        lambda shard: final_groups(shard["records"], model, overrides), grouped_schema(model), blocks
+    )
+    return Counted(grouped, components.counts)
+
+
+def cluster_in_one_task(cleaned: RecordBatches, model: Model, overrides: Collection[Override]) -> Counted:
+    """Give the same groups as the block pass, the global pass and `refine`, with no shuffle.
+
+    Nothing has run yet, so the counts come as further columns, PASS_COUNTS, on the first row.
     """
-    if work.rows <= work.one_task_rows:
-        on_stage("group")
-        return _in_one_task(work, cleaned, model, overrides)
-    on_stage("block pass")
-    dealt = block_pass(work, cleaned, model, overrides)
-    on_stage("global pass")
-    links, counts = global_pass(work, dealt, model, overrides)
-    placed, cuts = neighbourhoods(work, links, counts.pop("links"))
-    on_stage("settle")
-    settled = work.shuffle.deliver(
-        lambda partition: refine_table(partition["records"], model, overrides),
-        schema(cleaned.schema, **_INDEXED, **_SETTLED),
-        _by_neighbourhood(work.shuffle, dealt, placed),
+
+    def step(table: pa.Table) -> pa.Table:
+        records, counts = cluster_table(table, model, overrides)
+        is_first = np.arange(len(records)) == 0
+        return with_columns(
+            records, PASS_COUNTS, **{name: is_first * count for name, count in counts.items()}
+        )
+
+    return Counted(
+        cleaned.in_one_task().map(step, pa.schema([*grouped_schema(model), *PASS_COUNTS]), rows=2**31 - 1), {}
     )
-    return Resolution(settled, lambda _: counts | cuts)
-
-
-def _by_neighbourhood(shuffle: Shuffle, dealt: DataFrame, placed: DataFrame) -> DataFrame:
-    def forward(partition: Partition) -> pa.Table:
-        records = with_components(partition["records"], partition.get("placed"))
-        return shuffle.send(records=(records, records["neighbourhood"]))
-
-    places = map_tables(
-        placed, lambda table: shuffle.send(placed=(table, table["leader"])), shuffle.schema("placed")
-    )
-    return shuffle.deliver(forward, shuffle.schema("records"), only(dealt, "records"), places)
-
-
-def _in_one_task(work: Workspace, cleaned: RecordBatches, model: Model, overrides: Overrides) -> Resolution:
-    result = schema(cleaned.schema, **_INDEXED, **_SETTLED, **dict.fromkeys(_COUNTS, LONG))
-    step = partial(cluster_table, model=model, overrides=overrides)
-    grouped = cleaned.in_one_task().map(step, result, rows=2**31 - 1)
-    return Resolution(grouped, partial(totals, **{name: F.sum(name) for name in _COUNTS}))

@@ -1,4 +1,4 @@
-"""The whole job on a small built-in store."""
+"""`demo`: runs the whole job on a small built-in store."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -27,7 +27,11 @@ class Demo:
 
 
 def demo(output: Address | None = None, *, on_stage: OnStage | None = None) -> Demo:
-    """Group the built-in store. The tables are kept only if `output` is given."""
+    """Group 16 built-in records, and return the run with the records and their groups.
+
+    The tables are kept only if `output` is given. `on_stage` is called with each stage's name. Raises
+    RefusedError if Spark is not local and there is no `output`.
+    """
     store: pd.DataFrame = demo_store().to_pandas()
     with ExitStack() as stack:
         address = output or stack.enter_context(TemporaryDirectory(prefix="policyfold-"))

@@ -1,4 +1,4 @@
-"""How a result shows itself: as plain text in a terminal, as HTML in a notebook, and as JSON."""
+"""Shows a command's result: as plain text in a terminal, as HTML in a notebook, and as JSON."""
 
 import io
 import json
@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from policyfold.config.errors import mask_ssns
+from policyfold.config.masking import mask_ssns
 
 _WIDTH_OF_A_PIPE = 200
 
@@ -27,7 +27,7 @@ class Section:
 
 
 class Shown(ABC):
-    """Subclasses are dataclasses with `repr=False`, and hold no whole SSN."""
+    """A result that shows itself. Subclasses are dataclasses with `repr=False`, and hold no whole SSN."""
 
     @abstractmethod
     def sections(self) -> list[Section]: ...
@@ -44,11 +44,12 @@ class Shown(ABC):
 
 
 def visible(value: object) -> str:
-    """Text that cannot move a cursor, reverse its neighbours or show an SSN."""
+    """Make a value safe to show: mask its SSNs and escape its control characters."""
     return "" if value is None else escaped(mask_ssns(str(value)))
 
 
 def escaped(text: str) -> str:
+    """Spell out the characters that could move a cursor or reverse the text around them."""
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -1,14 +1,15 @@
-"""Recording a steward's decision about two records."""
+"""`override`: records a steward's decision about two records."""
 
 from pyspark.sql import functions as F
 
-from policyfold.clustering.decisions import DECISIONS, Decision, refuse_contradictions
+from policyfold.clustering.constraints import DECISIONS, Override, refuse_contradictions
 from policyfold.config.errors import RefusedError
+from policyfold.spark.sql import text_rows
 from policyfold.tables.location import Location
 from policyfold.tables.output import Address, open_output
-from policyfold.tables.overrides import existing, in_force, read_decisions, text_rows
+from policyfold.tables.overrides import existing_ids, in_force, read_overrides
 from policyfold.tables.runs import last_completed
-from policyfold.tables.writes import tidy_if_due
+from policyfold.tables.writes import compact_if_due
 
 _SAME_PAIR = """
     least(old.record_id, old.other_record_id) = new.record_id
@@ -19,9 +20,17 @@ _SAME_PAIR = """
 def override(
     output: Address, decision: str, record_id: str, other_record_id: str, reason: str | None = None
 ) -> None:
-    """Decide that two records are the `same` client or `different` ones, or `clear` that decision.
+    """Decide that two records are the same client or different ones. The next run applies it.
 
-    It binds their whole groups from the next run on. A decision that contradicts others is refused.
+    Args:
+        output: The OUT of a finished run.
+        decision: "same" or "different", which binds the records' whole groups, or "clear" to undo one.
+        record_id: One of the records.
+        other_record_id: The other.
+        reason: Kept beside the decision, in the table `overrides`.
+
+    Raises:
+        RefusedError: An id is unknown, the decision contradicts others, or there is none to clear.
     """
     if decision not in (*DECISIONS, "clear"):
         raise RefusedError(f"The decision must be same, different or clear, but it is {decision!r}.")
@@ -39,17 +48,17 @@ def override(
                 "Give the input an id column to use overrides."
             )
         else:
-            _decide(out, Decision(one, other, decision), reason)
-        tidy_if_due(out, "overrides", version)
+            _decide(out, Override(one, other, decision), reason)
+        compact_if_due(out, "overrides", version)
 
 
-def _decide(out: Location, decision: Decision, reason: str | None) -> None:
+def _decide(out: Location, decision: Override, reason: str | None) -> None:
     membership = out.read("membership")
-    if unknown := sorted(set(decision.pair) - existing(decision.pair, membership)):
+    if unknown := sorted(set(decision.pair) - existing_ids(membership, decision.pair)):
         raise RefusedError(f"{out.address} has no record with the id {' or '.join(unknown)}.")
-    decided = read_decisions(out)
+    decided = read_overrides(out)
     refuse_contradictions(in_force(decided, membership) | {decision})
-    row = text_rows(out.spark, [*Decision._fields, "reason"], [[*decision, reason]])
+    row = text_rows(out.spark, [*Override._fields, "reason"], [[*decision, reason]])
     row = row.withColumn("decided_at", F.current_timestamp())
     if decision in decided:
         restate = "UPDATE SET reason = coalesce(new.reason, old.reason), decided_at = new.decided_at"
@@ -59,7 +68,7 @@ def _decide(out: Location, decision: Decision, reason: str | None) -> None:
 
 
 def _clear(out: Location, one: str, other: str) -> None:
-    pair = text_rows(out.spark, Decision._fields[:2], [[one, other]])
+    pair = text_rows(out.spark, Override._fields[:2], [[one, other]])
     if out.read("overrides").alias("old").join(pair.alias("new"), F.expr(_SAME_PAIR), "left_semi").isEmpty():
         raise RefusedError(f"There is no override on {one} and {other}.")
     out.merge("overrides", pair, f"ON {_SAME_PAIR} WHEN MATCHED THEN DELETE")

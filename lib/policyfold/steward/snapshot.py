@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from policyfold.scoring.model import Model
+from policyfold.spark.sql import fetch, is_in
 from policyfold.tables.location import Location
 from policyfold.tables.output import Address, open_output
 from policyfold.tables.run import Run
 from policyfold.tables.runs import last_completed
-from policyfold.tables.state import read_model
+from policyfold.tables.state import from_stored, read_model
 
-# A profile keeps only its best attested values, so more members than this would not change a score much.
-MOST_MEMBERS = 1000
+# A profile keeps only its commonest values, so more members than this would not change a score much.
+MAX_MEMBERS = 1000
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,10 @@ class Snapshot:
     _tables: dict[str, DataFrame] = field(default_factory=dict)
 
     def read(self, table: str) -> DataFrame:
+        """Read a table at the version that the run left."""
         if table not in self._tables:
-            self._tables[table] = self.out.read(table, self.run.versions[table])
+            rows = self.out.read(table, self.run.versions[table])
+            self._tables[table] = from_stored(rows) if table == "state_records" else rows
         # A fresh alias for each column, so that two reads of one table can be joined.
         return self._tables[table].toDF(*self._tables[table].columns)
 
@@ -40,21 +43,22 @@ class Snapshot:
         self,
         groups: Collection[int],
         *,
-        neighbourhoods: Collection[int] | None = None,
+        components: Collection[int] | None = None,
         first: Collection[str] = (),
-        most: int = MOST_MEMBERS,
+        most: int = MAX_MEMBERS,
     ) -> pd.DataFrame:
-        """Up to `most` records of each group, centroid first, with `size`, `typed` and `cleaned`.
+        """Fetch up to `most` records of each group, centroid first, with `size`, `raw` and `cleaned`.
 
-        The records `first` are never left out. Knowing the groups' `neighbourhoods` lets Delta skip the rest.
+        The records `first` are never left out. Giving the groups' connected `components` lets Delta skip
+        files.
         """
-        placed = self.read("membership").where(among("group_id", groups)).drop("run_id")
-        placed = placed.withColumn("size", F.count("*").over(Window.partitionBy("group_id")))
-        state = self.read("state_records")
-        if neighbourhoods is not None:
-            state = state.where(among("neighbourhood", neighbourhoods))
-        found = state.select("record_id", "typed", "cleaned").join(
-            F.broadcast(first_members(placed, most, first)), "record_id", "inner"
+        members = self.read("membership").where(is_in("group_id", groups)).drop("run_id")
+        members = members.withColumn("size", F.count("*").over(Window.partitionBy("group_id")))
+        stored = self.read("state_records")
+        if components is not None:
+            stored = stored.where(is_in("component", components))
+        found = stored.select("record_id", "raw", "cleaned").join(
+            F.broadcast(first_members(members, most, first)), "record_id", "inner"
         )
         order = ["group_id", "is_centroid", "record_id"]
         return fetch(found).sort_values(order, ascending=[True, False, True], ignore_index=True)
@@ -62,21 +66,13 @@ class Snapshot:
 
 @contextmanager
 def last_snapshot(output: Address, source: object = None) -> Iterator[Snapshot]:
+    """Yield the last completed run's snapshot. Raises RefusedError if there is none."""
     with open_output(output, source) as out:
         yield Snapshot(out, last_completed(out))
 
 
 def first_members(membership: DataFrame, most: int, first: Collection[str] = ()) -> DataFrame:
-    wanted = F.col("is_centroid") | among("record_id", first)
-    place = F.row_number().over(Window.partitionBy("group_id").orderBy(wanted.desc(), "record_id"))
-    return membership.withColumn("place", place).where(F.col("place") <= most).drop("place")
-
-
-def among(column: str, values: Collection[object]) -> Column:
-    """The values become literals, and are never parsed as SQL."""
-    return F.col(column).isin(list(values)) if len(values) else F.lit(False)
-
-
-def fetch(few: DataFrame) -> pd.DataFrame:
-    """Rows with their values as Python's own, since pandas would make floats of ids beside a null."""
-    return pd.DataFrame([tuple(row) for row in few.collect()], columns=few.columns, dtype=object)
+    """Keep at most that many members of each group, starting with its centroid and the ids in `first`."""
+    wanted = F.col("is_centroid") | is_in("record_id", first)
+    position = F.row_number().over(Window.partitionBy("group_id").orderBy(wanted.desc(), "record_id"))
+    return membership.withColumn("position", position).where(F.col("position") <= most).drop("position")

@@ -32,7 +32,7 @@ def given_names(rng: Generator, female: Mask) -> Texts:
 
 
 def alike_names(rng: Generator, names: Texts, female: Mask) -> Texts:
-    """For each name another that starts or ends the same way, as twins are often named: Daniel, Danielle."""
+    """Pick for each name another that starts or ends the same way, as twins are often named."""
     offers = np.stack([given_names(rng, female) for _ in range(60)], axis=1)
     return texts(
         [max(row, key=lambda offer: _likeness(name, offer)) for name, row in zip(names, offers, strict=True)]
@@ -48,7 +48,7 @@ def _likeness(name: str, other: str) -> int:
 
 
 def nicknames(rng: Generator, names: Texts) -> Texts:
-    """A nickname for each name that has one."""
+    """Replace each name that has a nickname with one."""
     picks = rng.integers(1 << 30, size=len(names))
     return texts(
         [known[pick % len(known)] for known, pick in zip(map(_nicknames_of, names), picks, strict=True)]

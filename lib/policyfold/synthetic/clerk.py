@@ -1,4 +1,4 @@
-"""What happens to a record between the client and the store."""
+"""Adds what happens to a record between the client and the store: variants, typos, fillers and blanks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,7 @@ FILLER_VALUES = {
 
 
 def type_up(rng: Generator, records: Records, agents: Records) -> None:
-    """Turn true records into typed ones, in place."""
+    """Turn true records into what a clerk would have typed, in place."""
     _vary_names(rng, records)
     _vary_addresses(rng, records, agents)
     _change(rng, records["dob"], rates.DAY_AND_MONTH_SWAPPED, _swap_day_and_month)
@@ -89,7 +89,7 @@ def _swap_day_and_month(dates: Texts) -> Texts:
 
 
 def _mistype_dates(rng: Generator, dates: Texts) -> Texts:
-    """A date field takes only real dates, so a slip that gives none is noticed and made again."""
+    """Mistype dates. A date field takes only real dates, so a typo that gives none is tried again."""
     typed, waiting = dates.copy(), np.arange(len(dates))
     for _ in range(8):
         mistyped = typos.mistype(rng, replace(dates[waiting], "-", ""), typos.FIXED_WIDTH_TYPOS)

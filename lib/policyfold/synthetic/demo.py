@@ -37,12 +37,14 @@ _CLIENTS = [
 
 
 def demo_store() -> pa.Table:
+    """Return 16 records of 7 invented people."""
     rows = [row for client in _CLIENTS for row in client]
     values = [[_id(number), *(value or None for value in row.split("|"))] for number, row in enumerate(rows)]
     return pa.table([list(column) for column in zip(*values, strict=True)], schema=POLICIES)
 
 
 def demo_truth() -> pa.Table:
+    """Return the true client of each record of `demo_store`."""
     clients = [f"C{number + 1}" for number, client in enumerate(_CLIENTS) for _ in client]
     return pa.table({"policy_id": [_id(number) for number in range(len(clients))], "client": clients})
 

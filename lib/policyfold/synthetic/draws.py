@@ -27,7 +27,7 @@ class Pool:
 
     @classmethod
     def ranked(cls, values: Sequence[str] | NDArray[Any], skew: float = 1.0) -> "Pool":
-        """Zipf's law: the first value is the commonest."""
+        """Weigh the values by Zipf's law, with the first the commonest."""
         return cls(values, np.arange(1.0, len(values) + 1) ** -skew)
 
     def draw(self, rng: Generator, count: int) -> NDArray[Any]:
@@ -35,7 +35,7 @@ class Pool:
 
 
 def seeded(seed: int, purpose: str) -> Generator:
-    """One stream for each purpose, so that a seed used twice does not repeat the same draws."""
+    """Return a generator for one purpose, so that a seed used twice does not repeat the same draws."""
     require_at_least("seed", seed, 0)
     return np.random.default_rng([seed, *purpose.encode()])
 
@@ -46,11 +46,12 @@ def require_at_least(name: str, value: int, least: int) -> None:
 
 
 def some(rng: Generator, count: int, rate: float) -> Numbers:
-    """Positions below `count`, each chosen with probability `rate`."""
+    """Choose each position below `count` with probability `rate`."""
     return np.flatnonzero(rng.random(count) < rate)
 
 
 def among(rng: Generator, eligible: Mask, rate: float) -> Numbers:
+    """Choose each eligible position with probability `rate`."""
     return np.flatnonzero(eligible & (rng.random(len(eligible)) < rate))
 
 

@@ -11,7 +11,7 @@ from policyfold.synthetic.ssns import SsnRegistry
 
 
 def true_records(rng: Generator, rows: int, registry: SsnRegistry) -> tuple[Records, Numbers]:
-    """Exactly `rows` records, and each one's client, numbered from 0 in rising order."""
+    """Return exactly `rows` records, and each one's client, numbered from 0 in rising order."""
     people = make_people(rng, _enough_households(rows), registry)
     client = np.repeat(np.arange(len(people.role)), _record_counts(rng, len(people.role)))[:rows]
     when = rng.random(rows)

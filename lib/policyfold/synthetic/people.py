@@ -28,7 +28,7 @@ class People:
     ssn: Numbers
 
     def spouses(self) -> Numbers:
-        """Each person's spouse, or the person's own position when there is none."""
+        """Return each person's spouse, or the person's own position when there is none."""
         spouse = np.arange(len(self.role))
         partners = np.flatnonzero(self.role == PARTNER)
         spouse[partners], spouse[partners - 1] = partners - 1, partners
@@ -84,7 +84,7 @@ def _name_juniors(rng: Generator, people: People) -> None:
 
 
 def _rename_siblings(rng: Generator, people: People) -> None:
-    """Parents do not give two children one name."""
+    """Draw again where two children of one household got the same name."""
     names = people.first_name
     while True:
         repeated = np.zeros(len(names), dtype=bool)

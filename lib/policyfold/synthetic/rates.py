@@ -68,12 +68,3 @@ BLANKS = {
     "zip": 0.02,
 }
 FILLERS = {"first_name": 0.002, "middle_name": 0.005, "ssn": 0.02, "dob": 0.01, "street": 0.003, "zip": 0.003}
-
-# The skewed store.
-SHARE_ONE_ADDRESS = 0.30
-SHARE_ONE_SSN = 0.10
-IDENTICAL = 0.05
-MOST_IDENTICAL = 50_000
-
-# From one night to the next. An edit that is no slip is a move.
-EDIT_IS_A_TYPO = 0.50

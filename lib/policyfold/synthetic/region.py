@@ -44,7 +44,7 @@ class Region:
         self._buildings = _house_numbers(rng, len(town) * BUILDINGS_PER_ZIP).reshape(len(town), -1)
 
     def places(self, rng: Generator, count: int) -> Numbers:
-        """ZIP areas, drawn by population."""
+        """Draw ZIP areas by population."""
         return self._places.draw(rng, count)
 
     def places_after_move(self, rng: Generator, places: Numbers) -> Numbers:
@@ -53,7 +53,9 @@ class Region:
         )
 
     def addresses(self, rng: Generator, places: Numbers) -> Records:
-        """One address in each place. Apartments are in a few buildings, which strangers therefore share."""
+        """Draw one address in each place. Apartments are in a few buildings, which strangers therefore
+        share.
+        """
         count = len(places)
         street = _house_numbers(rng, count) + self._streets[places, _favour_low(rng, STREETS_PER_ZIP, count)]
         flats = some(rng, count, rates.APARTMENT)
@@ -73,7 +75,7 @@ region = cache(Region)
 
 
 def _zip_codes(states: Texts) -> Texts:
-    """Codes run on within a state, so a town's ZIPs are one digit apart, as real ones are."""
+    """Number the ZIPs in sequence within a state, so that a town's are one digit apart, as real ones are."""
     codes = np.zeros(len(states), dtype=np.int64)
     for state, (first, last) in STATE_ZIPS.items():
         here = states == state

@@ -38,7 +38,19 @@ class GeneratedStore:
 
 
 def generate(rows: int, seed: int, output: str | Path) -> GeneratedStore:
-    """Write `policies.parquet` and `truth.parquet` under `output`, overwriting neither."""
+    """Write a synthetic store, `policies.parquet`, and each record's true client, `truth.parquet`.
+
+    Args:
+        rows: How many records to write.
+        seed: The same seed gives the same store.
+        output: A local folder.
+
+    Returns:
+        The two paths, and the counts of rows and clients.
+
+    Raises:
+        RefusedError: `rows` or `seed` is out of range, either file exists, or the folder cannot be written.
+    """
     rng, folder = _start(rows, seed), Path(output)
     policies, truth = folder / "policies.parquet", folder / "truth.parquet"
     if "://" in str(output):
@@ -60,7 +72,7 @@ def generate(rows: int, seed: int, output: str | Path) -> GeneratedStore:
 
 
 def generate_tables(rows: int, seed: int) -> tuple[pa.Table, pa.Table]:
-    """The policies and the truth that `generate` would write, row for row."""
+    """Return the policies and the truth that `generate` would write, as Arrow tables."""
     with TemporaryDirectory() as folder:
         store = generate(rows, seed, folder)
         return pq.read_table(store.policies), pq.read_table(store.truth)
@@ -69,7 +81,7 @@ def generate_tables(rows: int, seed: int) -> tuple[pa.Table, pa.Table]:
 def record_chunks(
     rng: Generator, rows: int, registry: SsnRegistry, first_client: int = 0
 ) -> Iterator[pa.Table]:
-    """Records with their `client`, household by household."""
+    """Yield tables of records with their `client`, household by household."""
     agents = region().addresses(rng, region().places(rng, 1 + rows // rates.RECORDS_PER_AGENT))
     for start in range(0, rows, CHUNK_ROWS):
         records, client = true_records(rng, min(CHUNK_ROWS, rows - start), registry)
@@ -82,13 +94,6 @@ def labels(letter: str, numbers: Numbers) -> pa.Array:
     return pa.array(letter + digits(numbers, 10), pa.string())
 
 
-def require_aligned(policies: pa.Table, truth: pa.Table) -> None:
-    if policies.column_names != POLICIES.names or truth.column_names != TRUTH.names:
-        raise RefusedError("The policies and the truth must have the columns that the generator writes.")
-    if not policies["policy_id"].equals(truth["policy_id"]):
-        raise RefusedError("The policies and the truth must list the same ids in the same order.")
-
-
 def _start(rows: int, seed: int) -> Generator:
     require_at_least("rows", rows, 0)
     if rows > MOST_ROWS:
@@ -97,7 +102,7 @@ def _start(rows: int, seed: int) -> Generator:
 
 
 def _scatter(rng: Generator, rows: int, scratch: Path) -> tuple[list[Path], int]:
-    """Deal records to piles at random. Shuffling each pile then shuffles the whole store uniformly."""
+    """Send records to files at random. Shuffling each file then shuffles the whole store uniformly."""
     piles = [scratch / f"{number}.arrow" for number in range(-(-rows // PILE_ROWS))]
     schema, clients = POLICIES.remove(0).append(TRUTH.field("client")), 0
     with ExitStack() as stack:
@@ -111,7 +116,7 @@ def _scatter(rng: Generator, rows: int, scratch: Path) -> tuple[list[Path], int]
 
 
 def _shuffled(rng: Generator, piles: list[Path]) -> Iterator[pa.Table]:
-    """Ids are given out after the shuffle, so they say only where a record landed."""
+    """Shuffle each file, and only then give out ids, so that they reveal nothing of the truth."""
     first = 0
     for pile in piles:
         with pa.OSFile(str(pile)) as file:

@@ -1,4 +1,4 @@
-"""Slips of the fingers, made on a matrix of characters with one value to a row."""
+"""Typos, made on a matrix of characters with one value to a row."""
 
 from collections.abc import Callable
 
@@ -32,13 +32,13 @@ def wrong_key(rng: Generator, chars: Characters, at: Numbers) -> Characters:
 
 
 def wrong_digit(rng: Generator, chars: Characters, at: Numbers) -> Characters:
-    """Misread or misheard, so any digit may take its place."""
+    """Put any digit in its place, as when one is misread or misheard."""
     chars[np.arange(len(at)), at] = ord("0") + rng.integers(10, size=len(at))
     return chars
 
 
 def wrong_vowel(rng: Generator, chars: Characters, at: Numbers) -> Characters:
-    """Spelled by ear: Andersen, Bryan."""
+    """Change a vowel, as when a name is spelled by ear: Andersen, Bryan."""
     vowels = np.array([ord(vowel) for vowel in "aeiouy"])
     is_vowel = np.isin(chars, vowels)
     rows = np.flatnonzero(is_vowel.any(axis=1))
@@ -72,7 +72,7 @@ FIXED_WIDTH_TYPOS: dict[Typo, float] = {transposed: 0.3, wrong_key: 0.4, wrong_d
 
 
 def mistype(rng: Generator, values: Texts, typos: dict[Typo, float]) -> Texts:
-    """Each value, none of them blank, with one slip at a random position."""
+    """Give each value one typo at a random position. No value may be blank."""
     chars = to_characters(values)
     at = rng.integers(np.count_nonzero(chars, axis=1))
     chosen = rng.choice(len(typos), len(values), p=list(typos.values()))
@@ -89,7 +89,7 @@ def swap(chars: Characters, first: Numbers, second: Numbers) -> Characters:
 
 
 def to_characters(values: Texts) -> Characters:
-    """Padded with zeros, with a spare column so that the longest value can grow."""
+    """Lay values out as rows of a matrix, padded with zeros so that even the longest can grow."""
     width = max(map(len, values), default=0) + 1
     return values.astype(f"U{width}").view(np.uint32).reshape(len(values), width)
 

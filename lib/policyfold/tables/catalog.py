@@ -1,4 +1,4 @@
-"""A catalog schema that holds the tables, and scratch as tables beside them."""
+"""An OUT that is a catalog schema. Scratch is kept in tables beside the published ones."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -10,7 +10,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from policyfold.config.errors import RefusedError
-from policyfold.tables.location import Location, Mode, quoted
+from policyfold.spark.sql import name_parts, quoted
+from policyfold.tables.location import Location, Mode
 
 PREFIX = "table:"
 _PART = r"`(?:[^`]|``)+`|[^.`]+"
@@ -18,15 +19,17 @@ _SCRATCH_TABLE = re.compile(r"policyfold_scratch_([a-z0-9]+_[0-9a-f]+)_.+")
 
 
 class Catalog(Location):
+    reports_observations = False  # A write to a catalog table runs as a query within a query.
+
     def __init__(self, spark: SparkSession, address: str) -> None:
         super().__init__(spark, address)
         self.parts = _parts(address)
-        self.schema = ".".join(map(quoted, self.parts))
+        self.schema = quoted(*self.parts)
         self._has_schema = self._schema_exists()
         self._made_schema = False
 
     def is_persistent(self) -> bool:
-        """Whether the tables outlive the session."""
+        """Say whether the tables outlive the session."""
         if len(self.parts) == 2 and self.parts[0] != "spark_catalog":
             return True
         try:
@@ -53,18 +56,16 @@ class Catalog(Location):
         properties: Mapping[str, str],
     ) -> None:
         writer = rows.writeTo(self.identifier(table)).options(**options)
-        if not self.exists(table):
-            for name, value in properties.items():
-                writer = writer.tableProperty(name, value)
-            writer.using("delta").create()
-        elif mode == "append":
+        exists = self.exists(table)
+        if exists and mode == "append":
             writer.append()
-        elif self.read(table).columns == rows.columns:
+        elif exists and self.read(table).columns == rows.columns:
             writer.overwrite(F.lit(True))
         else:
+            writer = writer.using("delta")
             for name, value in properties.items():
                 writer = writer.tableProperty(name, value)
-            writer.using("delta").replace()
+            (writer.replace if exists else writer.create)()
 
     def write_scratch(self, scratch: str, name: str, rows: DataFrame) -> None:
         if not self._has_schema:
@@ -116,7 +117,7 @@ def _parts(address: str) -> list[str]:
             f"{address} does not name a schema. Write table:catalog.schema, with backticks around a "
             "name that holds a dot."
         )
-    return [part[1:-1].replace("``", "`") if part[0] == "`" else part for part in re.findall(_PART, name)]
+    return name_parts(name)
 
 
 def _scratch_table(scratch: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Listing and removing files, with or without a file system that this process can see."""
+"""Lists and removes files under OUT, whether or not this process can see its file system."""
 
 import os
 import re
@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 
 from policyfold.config.errors import RefusedError
 from policyfold.spark.session import is_local
+from policyfold.spark.sql import escape_glob
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 
@@ -27,10 +28,10 @@ class SparkFiles:
         return "/".join([self.root, *names])
 
     def grandchildren(self, name: str) -> set[tuple[str, str]]:
-        """The folders two levels below `name`."""
+        """Return the folders two levels below `name`, each with its parent."""
         reader = self.spark.read.format("binaryFile").option("recursiveFileLookup", "true")
         try:
-            files = reader.load(literal(self.path(name)))
+            files = reader.load(escape_glob(self.path(name)))
         except AnalysisException:
             return set()
         below = F.regexp_extract("path", f".*/{name}/([^/]+/[^/]+)/", 1)
@@ -72,6 +73,9 @@ class LocalFiles(SparkFiles):
 
 
 def open_files(spark: SparkSession, address: str) -> SparkFiles:
+    """Return direct access to a folder if this process and Spark both see it, and otherwise access by
+    Spark.
+    """
     if _SCHEME.match(address) and not address.startswith("file:"):
         return SparkFiles(spark, address.rstrip("/"))
     folder = Path(os.path.abspath(os.path.expanduser(re.sub(r"^file:(//)?", "", address))))
@@ -89,16 +93,11 @@ def names_in(folder: Path) -> list[str]:
         return []
 
 
-def literal(path: str) -> str:
-    """A path for Spark's file readers, which would take these characters for a glob."""
-    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
-
-
 def _is_shared(spark: SparkSession, scheme: str, folder: Path) -> bool:
-    """Whether a remote Spark sees a file that we put there, as on a mount or a Databricks volume."""
+    """Say whether a remote Spark sees a file that we put there, as on a mount or a Databricks volume."""
     try:
         with NamedTemporaryFile(dir=_nearest_existing(folder), prefix="policyfold-probe-") as probe:
-            return bool(spark.read.format("binaryFile").load(literal(scheme + probe.name)).columns)
+            return bool(spark.read.format("binaryFile").load(escape_glob(scheme + probe.name)).columns)
     except (OSError, AnalysisException):
         return False
 

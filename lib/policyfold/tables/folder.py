@@ -1,4 +1,4 @@
-"""A folder or URI with one Delta table in each sub-folder."""
+"""An OUT that is a folder or URI, with one Delta table in each sub-folder."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -9,12 +9,13 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from policyfold.config.errors import RefusedError
-from policyfold.tables.files import LocalFiles, literal, names_in, open_files
-from policyfold.tables.location import Location, Mode, quoted
+from policyfold.spark.sql import escape_glob, local_delta_version, quoted
+from policyfold.tables.files import LocalFiles, names_in, open_files
+from policyfold.tables.location import Location, Mode
 
 SCRATCH = "_scratch"
-# Where a folder can only be emptied, not removed, scratch reuses a few shelves so that none pile up.
-SHELVES = 8
+# Spark can empty a folder but not remove it. Scratch reuses this many parents, so that empty ones stay few.
+SCRATCH_PARENTS = 8
 _QUICK_PARQUET = {
     "parquet.enable.dictionary": "false",
     "parquet.column.statistics.enabled": "false",
@@ -23,7 +24,6 @@ _QUICK_PARQUET = {
     "parquet.page.size.row.check.min": "2",
     "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
 }
-_COMMIT = re.compile(r"(\d{20})\.json")
 
 
 class Folder(Location):
@@ -36,7 +36,7 @@ class Folder(Location):
 
     def exists(self, table: str) -> bool:
         if isinstance(self.files, LocalFiles):
-            return bool(_commits(self.files.folder / table))
+            return local_delta_version(self.files.folder / table) is not None
         try:
             return bool(self.spark.read.format("delta").load(self.files.path(table)).columns)
         except AnalysisException as error:
@@ -57,9 +57,8 @@ class Folder(Location):
         ]
 
     def version(self, table: str) -> int:
-        if isinstance(self.files, LocalFiles):
-            return max(_commits(self.files.folder / table))
-        return super().version(table)
+        local = local_delta_version(self.files.folder / table) if isinstance(self.files, LocalFiles) else None
+        return super().version(table) if local is None else local
 
     def write(
         self,
@@ -76,37 +75,29 @@ class Folder(Location):
         if isinstance(self.files, LocalFiles) and not self.files.is_writable():
             raise RefusedError(f"Cannot write to {self.address}: permission denied.")
         rows.write.mode("error").options(**_QUICK_PARQUET).parquet(
-            self.files.path(SCRATCH, _shelf(scratch), scratch, name)
+            self.files.path(SCRATCH, _parent(scratch), scratch, name)
         )
 
     def read_scratch(self, scratch: str, name: str, schema: StructType | None) -> DataFrame:
         reader = self.spark.read if schema is None else self.spark.read.schema(schema)
-        return reader.parquet(literal(self.files.path(SCRATCH, _shelf(scratch), scratch, name)))
+        return reader.parquet(escape_glob(self.files.path(SCRATCH, _parent(scratch), scratch, name)))
 
     def drop_scratch(self, scratch: str) -> None:
-        self.files.remove(SCRATCH, _shelf(scratch), scratch)
+        self.files.remove(SCRATCH, _parent(scratch), scratch)
 
     def sweep_scratch(self, is_dead: Callable[[str], bool]) -> None:
         found = self.files.grandchildren(SCRATCH)
-        in_use = {shelf for shelf, scratch in found if not is_dead(scratch)}
-        for shelf in {shelf for shelf, _ in found} - in_use:
-            self.files.remove(SCRATCH, shelf)
-        for shelf, scratch in found:
-            if shelf in in_use and is_dead(scratch):
+        in_use = {parent for parent, scratch in found if not is_dead(scratch)}
+        for parent in {parent for parent, _ in found} - in_use:
+            self.files.remove(SCRATCH, parent)
+        for parent, scratch in found:
+            if parent in in_use and is_dead(scratch):
                 self.drop_scratch(scratch)
 
 
-def _shelf(scratch: str) -> str:
+def _parent(scratch: str) -> str:
     owner = scratch.partition("_")[0]
-    return str(int(owner) % SHELVES) if owner.isdigit() else owner
-
-
-def _commits(table: Path) -> list[int]:
-    try:
-        names = names_in(table / "_delta_log")
-    except PermissionError:  # Such as lost+found, when OUT is a mount point.
-        return []
-    return [int(found[1]) for name in names if (found := _COMMIT.fullmatch(name))]
+    return str(int(owner) % SCRATCH_PARENTS) if owner.isdigit() else owner
 
 
 def _is_taken(path: Path) -> bool:

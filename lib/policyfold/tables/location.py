@@ -1,4 +1,4 @@
-"""A place that holds tables: what a folder and a catalog schema have in common."""
+"""A place that holds tables. This is what a folder and a catalog schema have in common."""
 
 import uuid
 from abc import ABC, abstractmethod
@@ -8,25 +8,29 @@ from typing import Literal
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
+from policyfold.spark.sql import delta_version
+
 Mode = Literal["append", "overwrite"]
 
 
 class Location(ABC):
     """Every commit goes through `write` or `execute`."""
 
+    reports_observations = True  # whether a write to scratch fills the `Observation`s of its query
+
     def __init__(self, spark: SparkSession, address: str) -> None:
         self.spark, self.address = spark, address
 
     @abstractmethod
     def identifier(self, table: str) -> str:
-        """The table's name in SQL."""
+        """Return the table's name in SQL."""
 
     @abstractmethod
     def exists(self, table: str) -> bool: ...
 
     @abstractmethod
     def occupants(self, ours: Iterable[str]) -> list[str]:
-        """What stands in the way of a first run that would create the tables `ours`."""
+        """List what stands in the way of a first run that would create the tables `ours`."""
 
     @abstractmethod
     def write(
@@ -37,7 +41,7 @@ class Location(ABC):
         options: Mapping[str, str],
         properties: Mapping[str, str],
     ) -> None:
-        """One commit, which creates the table with `properties` if it is missing."""
+        """Write in one commit, which creates the table with `properties` if it is missing."""
 
     @abstractmethod
     def write_scratch(self, scratch: str, name: str, rows: DataFrame) -> None: ...
@@ -50,15 +54,16 @@ class Location(ABC):
         """Remove one scratch, and the location too if it was made only for that."""
 
     @abstractmethod
-    def sweep_scratch(self, is_dead: Callable[[str], bool]) -> None: ...
+    def sweep_scratch(self, is_dead: Callable[[str], bool]) -> None:
+        """Remove every scratch whose name `is_dead` accepts."""
 
     def read(self, table: str, version: int | None = None) -> DataFrame:
+        """Read a table at that Delta version, or the latest."""
         travel = "" if version is None else f" VERSION AS OF {version:d}"
         return self.spark.sql(f"SELECT * FROM {self.identifier(table)}{travel}")
 
     def version(self, table: str) -> int:
-        history = self.spark.sql(f"DESCRIBE HISTORY {self.identifier(table)} LIMIT 1")
-        return int(history.select("version").collect()[0][0])
+        return delta_version(self.spark, self.identifier(table))
 
     def execute(self, statement: str) -> None:
         self.spark.sql(statement).collect()
@@ -71,7 +76,3 @@ class Location(ABC):
             self.execute(f"MERGE INTO {self.identifier(table)} AS old USING {view} AS new {clauses}")
         finally:
             self.spark.catalog.dropTempView(view)
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"

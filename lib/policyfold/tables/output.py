@@ -1,4 +1,4 @@
-"""From the OUT that a user typed to a location."""
+"""Turns the OUT that a user gave into a location, in a Spark session."""
 
 import os
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ _BRIEF_BYTES = 24 * 2**20
 
 
 def open_location(spark: SparkSession, address: Address) -> Location:
+    """Return the folder or the catalog schema at an address. Raises RefusedError if it cannot be used."""
     text = os.fspath(address)
     if not text.strip():
         raise RefusedError("The output is empty. Give a folder, a URI or table:catalog.schema.")
@@ -29,8 +30,7 @@ def open_location(spark: SparkSession, address: Address) -> Location:
 
 @contextmanager
 def open_output(address: Address, source: object = None) -> Iterator[Location]:
-    """A location in the session of the DataFrame `source`, or else in the active one, or else in one
-    that ends with the block."""
+    """Yield the location in the session of `source`, if that is a DataFrame, or else in `spark_session`."""
     if spark := getattr(source, "sparkSession", None):
         yield open_location(spark, address)
         return
@@ -47,7 +47,7 @@ def open_output(address: Address, source: object = None) -> Iterator[Location]:
 
 
 def _is_small(path: Path) -> bool:
-    """What lies in a catalog or behind a URI is taken to be large."""
+    """Say whether a local path holds little data. A URI or a catalog table is taken to be large."""
     if ":" in str(path).removeprefix(path.drive):
         return False
     with suppress(OSError):

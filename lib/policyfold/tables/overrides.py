@@ -1,51 +1,45 @@
-"""Reading the steward's decisions, which are few enough for the driver."""
+"""Reads the steward's overrides, which are few enough for the driver."""
 
-import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from policyfold.clustering.decisions import DECISIONS, Decision, named_records
+from policyfold.clustering.constraints import DECISIONS, Override, named_records
 from policyfold.config.errors import RefusedError
+from policyfold.spark.sql import text_rows
 from policyfold.tables.location import Location
 
 
-def read_decisions(out: Location, table: str = "overrides") -> set[Decision]:
+def read_overrides(out: Location, table: str = "overrides") -> frozenset[Override]:
+    """Read `overrides`, or `state_overrides`. Raises RefusedError for a row that is not a decision."""
     if not out.exists(table):
-        return set()
-    return {_decision(*row) for row in out.read(table).select(*Decision._fields).collect()}
+        return frozenset()
+    return frozenset(_override(*row) for row in out.read(table).select(*Override._fields).collect())
 
 
-def in_force(decisions: Collection[Decision], records: DataFrame) -> set[Decision]:
-    """The decisions whose two records are both among `records`."""
-    present = existing(named_records(decisions), records)
-    return {decision for decision in decisions if present.issuperset(decision.pair)}
+def in_force(overrides: Collection[Override], records: DataFrame) -> frozenset[Override]:
+    """Return the overrides whose two records are both among `records`."""
+    present = existing_ids(records, named_records(overrides))
+    return frozenset(override for override in overrides if present.issuperset(override.pair))
 
 
-def existing(ids: Collection[str], records: DataFrame) -> set[str]:
-    if not ids:
-        return set()
-    found = records.join(F.broadcast(id_rows(records.sparkSession, ids)), "record_id", "left_semi")
-    return {row[0] for row in found.select("record_id").collect()}
+def existing_ids(records: DataFrame, ids: Collection[str]) -> set[str]:
+    """Return those of the ids that name one of `records`."""
+    return {row[0] for row in with_ids(records, ids).select("record_id").collect()} if ids else set()
 
 
-def id_rows(spark: SparkSession, ids: Iterable[str]) -> DataFrame:
-    return text_rows(spark, ["record_id"], [[record_id] for record_id in sorted(ids)])
+def with_ids(records: DataFrame, ids: Collection[str]) -> DataFrame:
+    """Keep the records that have one of the ids."""
+    wanted = text_rows(records.sparkSession, ["record_id"], [[record_id] for record_id in sorted(ids)])
+    return records.join(F.broadcast(wanted), "record_id", "left_semi")
 
 
-def text_rows(spark: SparkSession, names: Sequence[str], rows: Sequence[Sequence[str | None]]) -> DataFrame:
-    """A few rows of strings as one literal, so that they stay text and need no Python worker."""
-    parsed = F.from_json(F.lit(json.dumps(rows)), "array<array<string>>")
-    exploded = spark.range(1, numPartitions=1).select(F.explode(parsed).alias("row"))
-    return exploded.select(*(F.col("row")[index].alias(name) for index, name in enumerate(names)))
-
-
-def _decision(one: str | None, other: str | None, decided: str | None) -> Decision:
-    word = (decided or "").strip().lower()
-    if one is None or other is None or word not in DECISIONS:
+def _override(one: str | None, other: str | None, decided: str | None) -> Override:
+    decision = (decided or "").strip().lower()
+    if one is None or other is None or decision not in DECISIONS:
         raise RefusedError(
             f"The row ({one}, {other}, {decided}) of `overrides` is not a decision: it needs two record "
             "ids, and `same` or `different`. Correct it or delete it."
         )
-    return Decision(min(one, other), max(one, other), word)
+    return Override(min(one, other), max(one, other), decision)

@@ -1,4 +1,4 @@
-"""One row of `runs`: what a run did, and until it is complete, what it still has to write."""
+"""One row of `runs`: what a run did and, until it is complete, what it still has to write."""
 
 from datetime import datetime
 from typing import Literal
@@ -22,11 +22,11 @@ SCHEMA = """
 
 
 class Write(Strict):
-    """One commit of a run, which is safe to repeat. Its rows wait in the run's scratch, as `staged`.
+    """One commit of a run, which is safe to repeat. Its rows are the checkpoint named `staged`.
 
     `insert` appends the rows that are flagged `added`. `amend` updates the others by the table's key, or
     deletes them if they are flagged `removed`. `merge` does both in one commit, for which Delta has to
-    shuffle the whole table. The values of the columns `packed` wait together, in `golden`.
+    shuffle the whole table. `packed` names further columns, whose values are unpacked from `golden`.
     """
 
     table: str
@@ -42,6 +42,8 @@ class Configuration(Strict):
 
 
 class Run(BaseModel):
+    """One run. docs/tables.md describes the attributes, and `str` gives the summary that users see."""
+
     run_id: int
     status: Literal["claimed", "completed"] = "claimed"
     mode: RunMode
@@ -76,18 +78,31 @@ class Run(BaseModel):
             ),
             "Ignored": ", ".join(columns.ignored),
             "Fillers": ", ".join(f"{count:,} in {name}" for name, count in self.fillers.items() if count),
-            "Cut": _listed(self.cuts, *self.cuts),
         }
         title = (
             f"Run {self.run_id} ({self.mode}): {counts.get('records', 0):,} records in "
             f"{counts.get('groups', 0):,} groups, in {sum(self.timings.values()):.1f} s."
         )
         body = [f"  {name + ':':9}{text}" for name, text in lines.items() if text]
-        return "\n".join([title, *body, *self.notes])
+        return "\n".join([title, *body, *_limits_reached(self.cuts), *self.notes])
 
     # What a notebook shows.
     __repr__ = __str__
 
 
+def _limits_reached(cuts: dict[str, int]) -> list[str]:
+    blocks, links = cuts.get("oversized_blocks", 0), cuts.get("cut_links", 0)
+    causes = {
+        f"{_were(blocks, 'block')} too large to compare in full": blocks,
+        f"{_were(links, 'weak link')} ignored in very long chains of similar records": links,
+    }
+    reached = ", and ".join(cause for cause, count in causes.items() if count)
+    return [f"{reached}, so a few matches may be missed. No record was dropped."] if reached else []
+
+
+def _were(count: int, noun: str) -> str:
+    return f"1 {noun} was" if count == 1 else f"{count:,} {noun}s were"
+
+
 def _listed(counts: dict[str, int], *names: str) -> str:
-    return ", ".join(f"{counts[name]:,} {name.replace('_', ' ')}" for name in names if counts.get(name))
+    return ", ".join(f"{counts[name]:,} {name}" for name in names if counts.get(name))

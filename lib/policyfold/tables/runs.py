@@ -1,4 +1,4 @@
-"""The `runs` table, which decides who may publish."""
+"""Reads and writes the `runs` table, whose rows decide which run may publish."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _EXACT_TIME = {"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"}
 
 
 def read_runs(out: Location) -> list[Run]:
-    """Every run, oldest first. Refuses tables that are not ours to read."""
+    """Return every run, oldest first. Raises RefusedError for somebody else's table or a newer format."""
     if not out.exists("runs"):
         return []
     table = out.read("runs")
@@ -31,7 +31,7 @@ def read_runs(out: Location) -> list[Run]:
 
 
 def last_completed(out: Location) -> Run:
-    """The run whose `versions` give a consistent read."""
+    """Return the run whose `versions` give a consistent read. Raises RefusedError if there is none."""
     completed = [run for run in read_runs(out) if run.status == "completed"]
     if not completed:
         raise RefusedError(f"{out.address} holds no finished run. Make one with `policyfold run`.")
@@ -39,17 +39,17 @@ def last_completed(out: Location) -> Run:
 
 
 def append_claim(out: Location, run: Run) -> None:
-    """Delta skips this if the run id is taken, so only a read tells who holds it."""
+    """Append a run's claim. Delta skips it silently if the id is taken, so only a read tells who won."""
     _write(out, [run], "append", 2 * run.run_id)
 
 
 def write_completed(out: Location, runs: Sequence[Run]) -> None:
-    """Rewriting the few rows costs less than an UPDATE, keeps one file, and is skipped if it comes late."""
+    """Overwrite the table. That costs less than an UPDATE, and Delta skips it if a later run has written."""
     _write(out, runs, "overwrite", 2 * runs[-1].run_id + 1)
 
 
-def once(step: int) -> dict[str, str]:
-    """Writer options that make Delta skip a write if the table has seen this step or a later one."""
+def idempotent(step: int) -> dict[str, str]:
+    """Return writer options that make Delta skip a write if the table has seen this step or a later one."""
     return {"txnAppId": "policyfold", "txnVersion": str(step)}
 
 
@@ -61,7 +61,7 @@ def foreign_tables(out: Location, names: Sequence[str]) -> RefusedError:
 
 
 def _write(out: Location, runs: Sequence[Run], mode: Mode, step: int) -> None:
-    out.write("runs", _rows(out, runs), mode, once(step), TABLES["runs"].properties)
+    out.write("runs", _rows(out, runs), mode, idempotent(step), TABLES["runs"].properties)
 
 
 def _rows(out: Location, runs: Sequence[Run]) -> DataFrame:

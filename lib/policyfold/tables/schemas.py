@@ -1,4 +1,4 @@
-"""The tables under OUT: their keys and their Delta properties."""
+"""The tables under OUT, with their keys and Delta properties. docs/tables.md lists their columns."""
 
 import re
 from collections.abc import Iterable
@@ -42,7 +42,7 @@ TABLES = {
 
 
 def client_columns(fields: Iterable[str]) -> list[str]:
-    """Input headers as names that Delta takes without column mapping, and that differ from ours."""
+    """Turn input headers into distinct column names that Delta takes without column mapping."""
     taken, names = {"group_id", "run_id", "removed"}, []
     for field in fields:
         name = re.sub(r"\W+", "_", field).strip("_") or "field"

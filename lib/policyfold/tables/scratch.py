@@ -1,4 +1,4 @@
-"""Intermediate results, written out and read back, because serverless Spark cannot cache."""
+"""Checkpoints: results that are written out and read back, since serverless Spark cannot cache them."""
 
 import re
 import threading
@@ -7,11 +7,12 @@ import uuid
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
+from policyfold.spark.workspace import Checkpoint
 from policyfold.tables.location import Location
 
 
 class Scratch:
-    """One call's scratch. It holds personal data, so whoever makes one must see it removed."""
+    """The checkpoints of one call. They hold personal data, so whoever makes a scratch must drop it."""
 
     def __init__(self, location: Location, name: str) -> None:
         self.location, self.name = location, name
@@ -20,11 +21,13 @@ class Scratch:
 
     @classmethod
     def new(cls, location: Location, owner: int | str) -> "Scratch":
-        """`owner` is the run that a run builds on, or a word for scratch that no run may sweep."""
+        """Name a new scratch. `owner` is the id of the last run, or a word for scratch that no run may
+        sweep.
+        """
         return cls(location, f"{owner}_{uuid.uuid4().hex[:16]}")
 
     def checkpoint(self, rows: DataFrame, name: str) -> DataFrame:
-        """Compute `rows` now, and return them without their lineage."""
+        """Compute `rows` now, and return them without their lineage. A name that is taken gets a number."""
         name, schema = re.sub(r"[^a-z0-9]+", "_", name.lower()), rows.schema
         with self._lock:
             if name in self._schemas:
@@ -32,6 +35,11 @@ class Scratch:
             self._schemas[name] = schema
         self.location.write_scratch(self.name, name, rows)
         return self.read(name)
+
+    @property
+    def checkpoint_for_checks(self) -> Checkpoint | None:
+        """What `with_checks` needs for this location."""
+        return None if self.location.reports_observations else self.checkpoint
 
     def read(self, name: str) -> DataFrame:
         return self.location.read_scratch(self.name, name, self._schemas.get(name))
@@ -42,7 +50,7 @@ class Scratch:
 
 
 def sweep_superseded(location: Location, completed: int) -> None:
-    """Remove the scratch of every run, dead or alive, that builds on a run before `completed`."""
+    """Remove the scratch of every run, dead or alive, that started before run `completed` was published."""
 
     def is_dead(name: str) -> bool:
         base = name.partition("_")[0]

@@ -1,4 +1,4 @@
-"""Applying a claimed run's plan to the tables, any number of times."""
+"""Applies a claimed run's plan to the tables. Applying it again changes nothing."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,19 +7,20 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.spark.joins import build_side
+from policyfold.spark.sql import quoted
 from policyfold.spark.threads import in_parallel
-from policyfold.tables.location import Location, quoted
+from policyfold.spark.workspace import build_side
+from policyfold.tables.location import Location
 from policyfold.tables.run import Run, Write
-from policyfold.tables.runs import once
+from policyfold.tables.runs import idempotent
 from policyfold.tables.schemas import TABLES, Table
 from policyfold.tables.scratch import Scratch
 
-COMMITS_BETWEEN_TIDIES = 16
+COMMITS_BETWEEN_COMPACTIONS = 16
 
 
 def apply_plan(scratch: Scratch, run: Run) -> dict[str, int]:
-    """Make every write of the plan, and give each table's version afterwards."""
+    """Make every write of the plan, and return each table's version afterwards."""
     out = scratch.location
     # In this order, every id in `membership` is in `groups` at every moment.
     linked = sorted(
@@ -32,7 +33,7 @@ def apply_plan(scratch: Scratch, run: Run) -> dict[str, int]:
     in_parallel(*(partial(_apply_in_turn, scratch, run, chain) for chain in chains))
     written = sorted({write.table for write in run.plan})
     versions = in_parallel(
-        *(partial(tidy_if_due, out, table, run.versions.get(table, 0)) for table in written)
+        *(partial(compact_if_due, out, table, run.versions.get(table, 0)) for table in written)
     )
     return run.versions | dict(zip(written, versions, strict=True))
 
@@ -47,9 +48,9 @@ def _apply_in_turn(scratch: Scratch, run: Run, writes: Sequence[Write]) -> None:
     for write in writes:
         rows, table = _rows(scratch, write), TABLES[write.table]
         if write.action in ("append", "insert"):
-            out.write(write.table, rows, "append", once(run.run_id), table.properties)
+            out.write(write.table, rows, "append", idempotent(run.run_id), table.properties)
         elif write.action == "replace":
-            options = once(run.run_id) | {"overwriteSchema": "true"}
+            options = idempotent(run.run_id) | {"overwriteSchema": "true"}
             out.write(write.table, rows, "overwrite", options, table.properties)
         else:
             most = run.counts.get("regrouped", 0) + run.counts.get("deleted", 0)
@@ -90,13 +91,13 @@ def _clauses(write: Write, table: Table) -> str:
     return amend + insert if write.action == "merge" else amend
 
 
-def tidy_if_due(out: Location, table: str, since: int) -> int:
-    """Compact and vacuum a table that was just written, every few commits, and give its version.
+def compact_if_due(out: Location, table: str, since: int) -> int:
+    """Compact and vacuum a table that was just written, every few commits, and return its version.
 
     `since` is its version before the writes. A table that nobody writes is never touched.
     """
     version = out.version(table)
-    if version // COMMITS_BETWEEN_TIDIES == since // COMMITS_BETWEEN_TIDIES:
+    if version // COMMITS_BETWEEN_COMPACTIONS == since // COMMITS_BETWEEN_COMPACTIONS:
         return version
     out.execute(f"OPTIMIZE {out.identifier(table)}")
     vacuum(out, table)

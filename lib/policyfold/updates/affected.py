@@ -1,103 +1,100 @@
-"""Which records a run groups, and under which model: all of them, or those that its changes touch."""
+"""Finds the stored records that a night has to group again: the connected components that it touches."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
+import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from policyfold.clustering.decisions import Decision, named_records
-from policyfold.fields.layout import Layout
+from policyfold.clustering.constraints import Override, named_records
+from policyfold.fields.fillers import FILLERS, MAX_FILLERS, shared_fillers, value_hash_columns
 from policyfold.scoring.model import Model
+from policyfold.spark.arrow import map_tables
 from policyfold.spark.batches import RecordBatches
-from policyfold.spark.joins import build_side
-from policyfold.stages.clean import clean, clean_into_batches
+from policyfold.spark.workspace import build_side
+from policyfold.stages.clean import cleaned_schema
 from policyfold.stages.job import Job
-from policyfold.stages.key_index import touched_components
-from policyfold.stages.learn import learn, with_new_fillers
-from policyfold.tables.overrides import id_rows, in_force
-from policyfold.updates.input import RunInput
+from policyfold.stages.key_index import index_edges
+from policyfold.stages.learn import most_shared
+from policyfold.tables.overrides import in_force, with_ids
+from policyfold.tables.state import read_records
+from policyfold.updates.changes import Changes
+from policyfold.updates.run_input import RunInput
 
 
 @dataclass(frozen=True)
 class AffectedRecords:
-    """`dissolved` are the stored records that `cleaned` replaces; None stands for all of them."""
+    """The records that a run groups, with the model and the overrides to group them by."""
 
     cleaned: RecordBatches
-    rows: int
     model: Model
-    decisions: frozenset[Decision]
-    dissolved: DataFrame | None = None
+    overrides: frozenset[Override]
+    replaced: DataFrame | None = None  # the rows of `state_records` that they replace; None means all
 
 
-def choose_scope(job: Job, run_input: RunInput, *, full: bool, relearn: bool) -> AffectedRecords | None:
-    """None when nothing has changed."""
-    changes, model = run_input.changes, run_input.model
-    if model is None or job.base is None:
-        return fresh_scope(job, run_input)
-    columns, settings = job.configuration.columns, job.configuration.settings
-    if not model.matches(columns, settings):
-        job.note("The matching configuration has changed, so every record was grouped again.")
-        relearn = True
-    elif model.is_outgrown(changes.records):
-        job.note("The store has outgrown its model, so a new one was learned and every record grouped again.")
-        relearn = True
-    if not (full or relearn or changes.count or run_input.decisions != run_input.applied):
-        return None
-    job.clock.start("clean")
-    state, layout = job.out.read("state_records"), Layout.of(columns)
-    # A model that was learned from no records knows nothing.
-    if relearn or not job.base.counts["records"]:
-        records = changes.applied_to(state, changes.arrivals)
-        return _learned_scope(
-            job, run_input, clean_into_batches(records, layout).checkpoint(job.scratch.checkpoint, "all")
-        )
-    arrivals = job.scratch.checkpoint(clean(changes.arrivals, layout), "arrivals")
-    holders = None
-    if changes.added or changes.edited:
-        model, holders = with_new_fillers(job.work(changes.count), model, changes, arrivals, state)
+def find_affected(
+    job: Job, tonight: RunInput, upserts: DataFrame, model: Model, *, full: bool
+) -> AffectedRecords:
+    """Return the cleaned `upserts` with the stored records that they affect, or with all if `full`.
+
+    The result has the stored `model`, with any values that have now become fillers.
+    """
+    changes, stored, schema = tonight.changes, read_records(job.out), cleaned_schema(model.layout)
+    new_fillers = _new_fillers(job, changes, upserts, stored, model)
+    if new_fillers:
+        model = model.replace(fillers=sorted([*model.fillers, *new_fillers]))
     if full:
-        everyone = changes.applied_to(state, arrivals)
-        return AffectedRecords(
-            RecordBatches.of(everyone).checkpoint(job.scratch.checkpoint, "all"),
-            changes.records,
-            model,
-            run_input.decisions,
-        )
+        cleaned = RecordBatches.write(changes.apply(stored, upserts), schema, job.scratch.checkpoint)
+        return AffectedRecords(cleaned, model, tonight.overrides)
     job.clock.start("find neighbourhoods")
-    dissolved = _dissolve(job, run_input, model, arrivals, holders)
-    touched = changes.applied_to(dissolved, arrivals)
-    cleaned = RecordBatches.of(touched).checkpoint(job.scratch.checkpoint, "touched")
-    rows = cleaned.totals["size"]
-    return AffectedRecords(cleaned, rows, model, frozenset(in_force(run_input.decisions, touched)), dissolved)
+    components = _touched_components(job, tonight, upserts, stored, model, new_fillers)
+    replaced = stored.join(build_side(components, components.count()), "component", "left_semi")
+    replaced = job.scratch.checkpoint(replaced, "replaced_records")
+    records = changes.apply(replaced, upserts)
+    cleaned = RecordBatches.write(records, schema, job.scratch.checkpoint)
+    return AffectedRecords(cleaned, model, in_force(tonight.overrides, records), replaced)
 
 
-def fresh_scope(job: Job, run_input: RunInput) -> AffectedRecords:
-    """Every record of an input that follows no earlier one."""
-    assert run_input.changes.cleaned
-    return _learned_scope(job, run_input, run_input.changes.cleaned)
-
-
-def _learned_scope(job: Job, run_input: RunInput, cleaned: RecordBatches) -> AffectedRecords:
-    job.clock.start("learn")
-    rows, configuration = run_input.changes.records, job.configuration
-    model = learn(job.work(rows), cleaned, configuration.columns, configuration.settings)
-    return AffectedRecords(cleaned, rows, model, run_input.decisions)
-
-
-def _dissolve(
-    job: Job, run_input: RunInput, model: Model, arrivals: DataFrame, holders: DataFrame | None
+def _touched_components(
+    job: Job, tonight: RunInput, upserts: DataFrame, stored: DataFrame, model: Model, new_fillers: list[int]
 ) -> DataFrame:
-    """The stored records of every neighbourhood that tonight touches."""
-    changes, state = run_input.changes, job.out.read("state_records")
-    touched = [changes.rows.where("neighbourhood IS NOT NULL")]
+    """Find the components that lose a record, may gain one, or have a new filler or a changed override."""
+    changes = tonight.changes
+    touched = [changes.rows.where("component IS NOT NULL")]
     if changes.added or changes.edited:
-        touched.append(touched_components(job.work(changes.count), arrivals, state, model))
-    if holders is not None:
-        touched.append(holders)
-    if named := named_records(run_input.decisions ^ run_input.applied):
-        touched.append(state.join(F.broadcast(id_rows(job.out.spark, named)), "record_id", "left_semi"))
-    union = reduce(lambda one, other: one.union(other), (rows.select("neighbourhood") for rows in touched))
-    neighbourhoods = job.scratch.checkpoint(union.distinct(), "touched_neighbourhoods")
-    wanted = build_side(neighbourhoods, neighbourhoods.count())
-    return job.scratch.checkpoint(state.join(wanted, "neighbourhood", "left_semi"), "dissolved")
+        touched.append(index_edges(job.workspace(changes.count), upserts, stored, model))
+    if new_fillers:
+        fillers = job.out.spark.createDataFrame(pd.DataFrame({"value_hash": new_fillers}), "value_hash long")
+        touched.append(
+            _values(stored, model, "component").join(F.broadcast(fillers), "value_hash", "left_semi")
+        )
+    if named := named_records(tonight.overrides ^ tonight.last_overrides):
+        touched.append(with_ids(stored, named))
+    union = reduce(lambda one, other: one.union(other), (rows.select("component") for rows in touched))
+    return job.scratch.checkpoint(union.distinct(), "touched_components")
+
+
+def _new_fillers(
+    job: Job, changes: Changes, upserts: DataFrame, stored: DataFrame, model: Model
+) -> list[int]:
+    """Return the hashes of the values that so many people hold after tonight that they are now fillers."""
+    can_have_more = value_hash_columns(model.layout) and len(model.fillers) < MAX_FILLERS
+    if not can_have_more or not (changes.added or changes.edited):
+        return []
+    arriving = _values(upserts, model)
+    wanted = build_side(
+        arriving.select("value_hash"),
+        changes.count,
+        key="value_hash",
+        tasks=job.workspace(changes.count).tasks,
+    )
+    holders = changes.apply(_values(stored, model).join(wanted, "value_hash", "left_semi"), arriving)
+    values = holders.groupBy("value_hash").agg(F.expr("bit_or(initials) AS initials"))
+    fillers = most_shared(map_tables(values, partial(shared_fillers, layout=model.layout), FILLERS))
+    return sorted({row.value_hash for row in fillers.collect()} - set(model.fillers))
+
+
+def _values(cleaned: DataFrame, model: Model, *beside: str) -> DataFrame:
+    value_hash = F.explode(F.array(*value_hash_columns(model.layout))).alias("value_hash")
+    return cleaned.select(value_hash, "record_id", "initials", *beside).where("value_hash != 0")

@@ -1,169 +1,172 @@
-"""Staging what a run will write: whole tables on a first run, and later only the rows that differ."""
+"""Stages what a run will write to each table: all the rows at first, and later only those that differ."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from policyfold.clustering.decisions import Decision
-from policyfold.spark.joins import build_side
+from policyfold.clustering.constraints import Override
+from policyfold.spark.sql import text_rows
 from policyfold.spark.threads import in_parallel
+from policyfold.spark.workspace import build_side
 from policyfold.stages.job import Job
-from policyfold.tables.overrides import text_rows
+from policyfold.stages.saved_groups import GROUPED_RECORDS, Groups, require
 from policyfold.tables.run import Action, Write
 from policyfold.tables.schemas import client_columns
-from policyfold.tables.state import PLACEMENT, model_row
-from policyfold.updates import grouped as grouping
+from policyfold.tables.state import STATE_COLUMNS, model_row, to_stored
 from policyfold.updates.affected import AffectedRecords
-from policyfold.updates.grouped import Grouped, require
-from policyfold.updates.ids import GROUPS, HISTORY, IdAssignment
-from policyfold.updates.input import RunInput
+from policyfold.updates.ids import GROUPS_WITH_IDS, HISTORY, IdAssignment
+from policyfold.updates.run_input import RunInput
 
-GROUP_COLUMNS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
-
-
-def membership_rows(job: Job, grouped: Grouped, named: IdAssignment) -> DataFrame:
-    records = grouped.records.select("record_id", "first_id", "is_centroid", "score", "leader_id", "run_id")
-    labelled = job.work(grouped.groups).join(records, _labels(named), "first_id", "inner")
-    return labelled.select("record_id", "group_id", "is_centroid", "score", "leader_id", "run_id")
+MEMBERSHIP = ["record_id", "group_id", "is_centroid", "score", "leader_id", "run_id"]
+GROUPS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
+REVIEW = ["record_id", "other_record_id", "group_id", "other_group_id", "score", "reason", "doubt", "run_id"]
 
 
-def review_rows(grouped: Grouped, named: IdAssignment) -> DataFrame:
-    cases = grouped.records.where("doubt IS NOT NULL")
-    for labels in (_labels(named), _labels(named).toDF("doubt_first_id", "other_group_id")):
-        cases = build_side(cases, grouped.doubts).join(labels, labels.columns[0], "inner")
-    return cases.selectExpr(
-        "record_id",
-        "doubt_id AS other_record_id",
-        "group_id",
-        "other_group_id",
-        "doubt_score AS score",
-        "doubt_reason AS reason",
-        "doubt",
-        "run_id",
+def stage_tables(
+    job: Job, tonight: RunInput, affected: AffectedRecords, groups: Groups, ids: IdAssignment
+) -> list[Write]:
+    """Checkpoint the rows for every table, and return the writes that would publish them."""
+    job.clock.start("stage tables")
+    plan = _Planner(job, tonight, affected, groups, ids)
+    # The slowest come first, here and when the plan is applied.
+    large = plan.membership, plan.state_records, plan.clients, plan.groups, plan.review
+    return [
+        write
+        for writes in in_parallel(*large, plan.history, plan.state_model, plan.overrides)
+        for write in writes
+    ]
+
+
+def membership_rows(job: Job, groups: Groups, ids: IdAssignment) -> DataFrame:
+    """Return the rows of `membership` for the records that were grouped."""
+    group_ids = build_side(
+        _group_ids(ids), groups.count, key="first_id", tasks=job.workspace(groups.count).tasks
     )
+    return groups.records.join(group_ids, "first_id", "inner").select(*MEMBERSHIP)
 
 
-def _labels(named: IdAssignment) -> DataFrame:
-    return named.rows.where("NOT removed").select("first_id", "group_id")
+def _review_rows(groups: Groups, ids: IdAssignment) -> DataFrame:
+    cases = groups.records.where("doubt IS NOT NULL").withColumn("score", F.col("review_score"))
+    for group_ids in (_group_ids(ids), _group_ids(ids).toDF("other_first_id", "other_group_id")):
+        cases = build_side(cases, groups.review_cases).join(group_ids, group_ids.columns[0], "inner")
+    return cases.select(*REVIEW)
+
+
+def _group_ids(ids: IdAssignment) -> DataFrame:
+    return ids.rows.where("NOT removed").select("first_id", "group_id")
 
 
 @dataclass(frozen=True)
-class Planner:
-    """Each table's method stages that table's rows, and gives its writes: none if it would not change."""
+class _Planner:
+    """Each method stages the table of its name, and returns its writes: none if it would not change."""
 
     job: Job
-    run_input: RunInput
+    tonight: RunInput
     affected: AffectedRecords
-    grouped: Grouped
-    named: IdAssignment
-
-    def plan(self) -> list[Write]:
-        # The slowest first, here and when the plan is applied.
-        tables: list[Callable[[], list[Write]]] = [
-            *(self.membership, self.state_records, self.clients, self.groups, self.review),
-            *(self.history, self.state_model, self.overrides),
-        ]
-        return [write for writes in in_parallel(*tables) for write in writes]
+    grouped: Groups
+    ids: IdAssignment
 
     def membership(self) -> list[Write]:
-        rows = membership_rows(self.job, self.grouped, self.named)
-        if self.named.before is not None:
-            return self._merge("membership", _difference(rows, self.named.before, "record_id"))
+        rows = membership_rows(self.job, self.grouped, self.ids)
+        if self.ids.old_membership is not None:
+            return self._merge("membership", rows, self.ids.old_membership)
         write = self._stage("membership", "replace", rows)
-        require(
-            {"every record has a group id": self.job.scratch.read(write.staged).count() == self.affected.rows}
-        )
+        staged = self.job.scratch.read(write.staged).count()
+        require({"every record has a group id": staged == self.affected.cleaned.totals.rows})
         return [write]
 
     def groups(self) -> list[Write]:
-        write = Write(table="groups", action="replace", staged=GROUPS, columns=GROUP_COLUMNS)
-        return [write] if self.job.base is None else self._in_place(write)
+        write = Write(table="groups", action="replace", staged=GROUPS_WITH_IDS, columns=GROUPS)
+        return _insert_and_amend(write, self.ids.new_ids) if self.job.last_run else [write]
 
     def clients(self) -> list[Write]:
-        base, fields = self.job.base, client_columns(self.job.configuration.columns.fields)
+        last_run, names = self.job.last_run, client_columns(self.job.configuration.columns.fields)
         write = Write(
-            table="clients", action="replace", staged=GROUPS, columns=["group_id", "run_id"], packed=fields
+            table="clients",
+            action="replace",
+            staged=GROUPS_WITH_IDS,
+            columns=["group_id", "run_id"],
+            packed=names,
         )
-        has_shape = base and fields == client_columns(base.configured.columns.fields)
-        return self._in_place(write) if has_shape else [write]
+        has_same_columns = last_run and names == client_columns(last_run.configured.columns.fields)
+        return _insert_and_amend(write, self.ids.new_ids) if has_same_columns else [write]
 
     def review(self) -> list[Write]:
-        rows = review_rows(self.grouped, self.named)
-        if self.named.before is None:
+        rows = _review_rows(self.grouped, self.ids)
+        if self.ids.old_membership is None:
             return [self._stage("review", "replace", rows)]
-        return self._merge("review", _difference(rows, self._stored_review(self.named.before), "record_id"))
+        old = self.job.out.read("review")
+        if self.affected.replaced is not None:
+            most = self.affected.cleaned.totals.rows + self.tonight.changes.deleted
+            old = old.join(
+                build_side(self.ids.old_membership.select("record_id"), most), "record_id", "left_semi"
+            )
+        return self._merge("review", rows, old)
 
     def history(self) -> list[Write]:
-        if self.job.base is None:
-            return [Write(table="history", action="append", staged=GROUPS, columns=HISTORY)]
-        events = self.named.rows.where("event IS NOT NULL").select(*HISTORY)
-        return [self._stage("history", "append", events)] if any(self.named.events.values()) else []
+        if self.job.last_run is None:
+            return [Write(table="history", action="append", staged=GROUPS_WITH_IDS, columns=HISTORY)]
+        events = self.ids.rows.where("event IS NOT NULL").select(*HISTORY)
+        return [self._stage("history", "append", events)] if any(self.ids.events.values()) else []
 
     def state_records(self) -> list[Write]:
-        columns = [*self.affected.cleaned.schema.names, *PLACEMENT]
-        if self.affected.dissolved is None:
-            return [Write(table="state_records", action="replace", staged=grouping.STAGED, columns=columns)]
-        changed = _difference(self.grouped.records.select(*columns), self.affected.dissolved, "record_id")
-        merges = self._merge("state_records", changed)
-        return [part for write in merges for part in _in_parts(write, added=self.run_input.changes.added)]
+        rows = to_stored(self.grouped.records.select(*self.affected.cleaned.schema.names, *STATE_COLUMNS))
+        if self.affected.replaced is None:
+            return [
+                Write(table="state_records", action="replace", staged=GROUPED_RECORDS, columns=rows.columns)
+            ]
+        merges = self._merge("state_records", rows, to_stored(self.affected.replaced))
+        return [part for write in merges for part in _insert_and_amend(write, self.tonight.changes.added)]
 
     def state_model(self) -> list[Write]:
-        model, stored = self.affected.model, self.run_input.model
-        if stored is not None and (model is stored or model.model_dump_json() == stored.model_dump_json()):
+        model, stored = self.affected.model, self.tonight.stored_model
+        if stored is not None and (model is stored or model.to_json() == stored.to_json()):
             return []
         return [self._stage("state_model", "replace", model_row(self.job.out.spark, model, self.job.run_id))]
 
     def overrides(self) -> list[Write]:
-        """The steward's table is made once, empty, and only read from then on."""
-        rows = partial(text_rows, self.job.out.spark)
-        if self.job.base is None:
-            empty = rows([*Decision._fields, "reason"], []).selectExpr("*", "timestamp(NULL) AS decided_at")
+        """A first run creates the steward's table, empty. Later runs note which overrides they applied."""
+        spark = self.job.out.spark
+        if self.job.last_run is None:
+            empty = text_rows(spark, [*Override._fields, "reason"], []).selectExpr(
+                "*", "timestamp(NULL) AS decided_at"
+            )
             return [self._stage("overrides", "append", empty)]
-        if self.run_input.decisions == self.run_input.applied:
+        if self.tonight.overrides == self.tonight.last_overrides:
             return []
         return [
             self._stage(
-                "state_overrides", "replace", rows(Decision._fields, sorted(self.run_input.decisions))
+                "state_overrides",
+                "replace",
+                text_rows(spark, Override._fields, sorted(self.tonight.overrides)),
             )
         ]
 
-    def _in_place(self, write: Write) -> list[Write]:
-        """Delta itself finds which of the groups that kept their ids have changed."""
-        return _in_parts(write, added=self.named.events["created"] + self.named.events["split"])
-
-    def _stored_review(self, before: DataFrame) -> DataFrame:
-        """The cases that tonight's replace."""
-        cases = self.job.out.read("review")
-        if self.affected.dissolved is None:
-            return cases
-        ids = build_side(before.select("record_id"), self.affected.rows + self.run_input.changes.deleted)
-        return cases.join(ids, "record_id", "left_semi")
-
     def _stage(self, table: str, action: Action, rows: DataFrame) -> Write:
-        staged = f"plan_{table}"
-        self.job.scratch.checkpoint(rows, staged)
+        self.job.scratch.checkpoint(rows, f"plan_{table}")
         columns = [name for name in rows.columns if name not in ("added", "removed")]
-        return Write(table=table, action=action, staged=staged, columns=columns)
+        return Write(table=table, action=action, staged=f"plan_{table}", columns=columns)
 
-    def _merge(self, table: str, changed: DataFrame) -> list[Write]:
-        write = self._stage(table, "merge", changed)
+    def _merge(self, table: str, new: DataFrame, old: DataFrame) -> list[Write]:
+        write = self._stage(table, "merge", _difference(new, old))
         return [] if self.job.scratch.read(write.staged).isEmpty() else [write]
 
 
-def _in_parts(write: Write, added: int) -> list[Write]:
-    actions = ["insert", "amend"] if added else ["amend"]
-    return [write.model_copy(update={"action": action}) for action in actions]
+def _insert_and_amend(write: Write, added: int) -> list[Write]:
+    """Split a write into an append of the new rows and a MERGE of the rest, which is cheaper than one."""
+    return [
+        write.model_copy(update={"action": action})
+        for action in (["insert", "amend"] if added else ["amend"])
+    ]
 
 
-def _difference(new: DataFrame, old: DataFrame, key: str) -> DataFrame:
-    """The rows of `new` that `old` lacks or has otherwise, and the keys that are gone; with their flags."""
-    values = [name for name in new.columns if name not in (key, "run_id")]
-    joined = new.select(key, "run_id", F.struct(*values).alias("new")).join(
-        old.select(key, F.struct(*values).alias("old")), key, "full"
+def _difference(new: DataFrame, old: DataFrame) -> DataFrame:
+    """Return the rows of `new` that differ from those of `old`, and the ids that are gone, with flags."""
+    values = F.struct(*(name for name in new.columns if name not in ("record_id", "run_id")))
+    joined = new.select("record_id", "run_id", values.alias("new")).join(
+        old.select("record_id", values.alias("old")), "record_id", "full"
     )
     return joined.where("NOT new <=> old").selectExpr(
-        key, "new.*", "run_id", "old IS NULL AS added", "new IS NULL AS removed"
+        "record_id", "new.*", "run_id", "old IS NULL AS added", "new IS NULL AS removed"
     )

@@ -1,23 +1,24 @@
-"""A run's row in `runs`, from what its stages found."""
+"""Builds a run's row in `runs` from what its stages counted."""
 
 from policyfold.stages.job import Job
+from policyfold.stages.saved_groups import Groups
 from policyfold.tables.run import Run, Write
 from policyfold.updates.affected import AffectedRecords
-from policyfold.updates.grouped import Grouped
 from policyfold.updates.ids import IdAssignment
-from policyfold.updates.input import RunInput
+from policyfold.updates.run_input import RunInput
 
 
-def quiet_run(job: Job, run_input: RunInput) -> Run:
-    """A run that groups nothing again."""
-    base, changes = job.base, run_input.changes
+def unchanged_run(job: Job, tonight: RunInput) -> Run:
+    """Describe a run that found nothing to group again."""
+    job.clock.start("publish")
+    last_run, changes = job.last_run, tonight.changes
     counts = {
         "records": changes.records,
-        "groups": base.counts["groups"] if base else 0,
+        "groups": last_run.counts["groups"] if last_run else 0,
         "added": changes.added,
         "edited": changes.edited,
         "deleted": changes.deleted,
-        "overrides": len(run_input.decisions),
+        "overrides": len(tonight.overrides),
     }
     return Run(
         run_id=job.run_id,
@@ -25,7 +26,7 @@ def quiet_run(job: Job, run_input: RunInput) -> Run:
         started_at=job.clock.started_at,
         counts=counts | dict.fromkeys(("regrouped", "created", "merged", "split", "retired"), 0),
         filled=changes.filled,
-        fillers=base.fillers if base else {},
+        fillers=last_run.fillers if last_run else {},
         timings=job.clock.timings,
         notes=job.notes,
         configuration=job.configuration.model_dump_json(),
@@ -35,26 +36,31 @@ def quiet_run(job: Job, run_input: RunInput) -> Run:
 
 def planned_run(
     job: Job,
-    run_input: RunInput,
+    tonight: RunInput,
     affected: AffectedRecords,
-    grouped: Grouped,
-    named: IdAssignment,
+    groups: Groups,
+    ids: IdAssignment,
     plan: list[Write],
 ) -> Run:
-    run, events = quiet_run(job, run_input), named.events
-    fresh, ended = events["created"] + events["split"], events["merged"] + events["retired"]
-    counts = (
-        run.counts | events | {"regrouped": affected.rows, "groups": run.counts["groups"] + fresh - ended}
-    )
-    cuts = dict(grouped.counts)
-    counts["comparisons"] = cuts.pop("comparisons", 0)
+    """Describe a run that has staged the writes in `plan`."""
+    run, cuts = unchanged_run(job, tonight), dict(groups.pass_counts)
+    total = run.counts["groups"] + ids.new_ids - ids.events["merged"] - ids.events["retired"]
+    counts = {
+        "regrouped": affected.cleaned.totals.rows,
+        "groups": total,
+        "comparisons": cuts.pop("comparisons"),
+    }
     return run.model_copy(
         update={
-            "mode": "first" if job.base is None else "full" if affected.dissolved is None else "incremental",
-            "counts": counts,
+            "mode": "first"
+            if job.last_run is None
+            else "full"
+            if affected.replaced is None
+            else "incremental",
+            "counts": run.counts | ids.events | counts,
             "cuts": cuts,
             "fillers": affected.model.filler_counts(),
-            "high_water_mark": job.high_water_mark + fresh,
+            "high_water_mark": job.high_water_mark + ids.new_ids,
             "plan": plan,
         }
     )

@@ -2,9 +2,8 @@ import pandas as pd
 import pytest
 
 from in_memory import fit
-from policyfold.clustering.decisions import Decision
+from policyfold.clustering.constraints import Override
 from policyfold.steward.explain.reasons import Case
-from policyfold.steward.masking import masked_value
 from policyfold.synthetic.demo import demo_store
 
 WEIGHTED = {"fields": {"last_name": {"kind": "surname", "weight": 1}, "ssn": {"kind": "ssn", "weight": 3}}}
@@ -17,7 +16,7 @@ def case_of(groups, config=None, applied=()):
 
 
 @pytest.mark.parametrize(
-    ("met", "same_neighbourhood", "decided_by"),
+    ("met", "same_component", "decided_by"),
     [(False, False, "never met"), (True, True, "fits two clients"), (True, False, "not linked")],
 )
 def test_a_pair_that_would_pass_is_apart_for_another_reason(met, same_component, decided_by):
@@ -32,7 +31,7 @@ def test_strangers_are_apart_by_their_score_whether_or_not_they_met():
 
 
 def test_an_override_elsewhere_in_the_group_takes_no_credit():
-    case = case_of({"P01": 1, "P02": 1, "P16": 1}, applied=[Decision("P01", "P16", "same")])
+    case = case_of({"P01": 1, "P02": 1, "P16": 1}, applied=[Override("P01", "P16", "same")])
     assert case.for_together("P01", "P02").decided_by == "score"
     assert case.for_one("P16").decided_by == "override"
 
@@ -46,20 +45,3 @@ def test_weighted_shares_add_up_to_the_score():
 def test_one_shared_field_is_too_little():
     reason = case_of({"P01": 1, "P04": 2}, WEIGHTED).for_apart("P01", "P04", met=True, same_component=True)
     assert reason.decided_by == "too little in common"
-
-
-@pytest.mark.parametrize(
-    ("value", "kind", "shown"),
-    [
-        ("28 4617 305", "ssn", "***-**-7305"),
-        ("n/a", "ssn", "n/a"),
-        ("SSN284617305", "street", "SSN***-**-7305"),
-        ("284/61/7305", "birth_date", "***-**-7305"),
-        ("78051121", "identifier", "***-**-1121"),
-        ("45402-1234", "postcode", "45402"),
-        ("19680314", "birth_date", "19680314"),
-        ("937-555-0142", "phone", "937-555-0142"),
-    ],
-)
-def test_values_are_masked_by_their_shape_and_their_column(value, kind, shown):
-    assert masked_value(value, kind) == shown

@@ -1,4 +1,4 @@
-"""Every kind of column. A kind's headers, cleaning, grades and key parts stand together in one module."""
+"""Every kind of column. A kind's headers, cleaning, comparison levels and key parts share a module."""
 
 from policyfold.fields.kinds import addresses, contacts, dates, names
 from policyfold.fields.kinds import free_text as labels

@@ -1,4 +1,4 @@
-"""Addresses, split or on one line. Their four facets are one piece of evidence."""
+"""Addresses, split or on one line. Street, postcode, city and state form one evidence group."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings
 from policyfold.fields import text
-from policyfold.fields.comparison import Comparison, Kind, Level
+from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
 from policyfold.fields.similarity import edits, ratio, shared_words
 from policyfold.fields.spellings import DIRECTIONS, PLACE_WORDS, STATES, STREET_TYPES, STREET_WORDS
 from policyfold.fields.value_parts import same_part
@@ -32,17 +32,17 @@ def _clean_state(values: Strings) -> Strings:
 
 
 def _clean_postcode(values: Strings) -> Strings:
-    """ZIP+4 is cut to the ZIP. Leading zeros go from all, since a spreadsheet drops them from some."""
+    """Cut a ZIP+4 to the ZIP, and drop leading zeros, since a spreadsheet has dropped some already."""
     code = text.replace(text.characters(values), r"^(\d{3,5})\d{4}$", r"\1")
     return text.blank(pc.utf8_ltrim(code, "0"), text.is_one_of(code, ["99999"]))
 
 
 def _clean_line(values: Strings) -> list[Strings]:
-    """Takes postcode and state off the end, then parts street from city at a comma or the street's type."""
+    """Take postcode and state off the end, then split street from city at a comma or a street type."""
     line = text.replace(
         text.words(pc.replace_substring(values, ",", " , "), "#,"), r"[ ,]+(USA?|UNITED STATES)$", ""
     )
-    # Joined up for now, so that a box's number is not read as a ZIP code.
+    # The underscore is temporary, so that a box's number is not read as a ZIP code.
     line = text.replace(line, r"BOX (\d+)", r"BOX_\1")
     line, postcode = text.extract(line, rf"^(?P<rest>.*?)(?:[ ,]+(?P<postcode>{_POSTCODE}))?[ ,]*$")
     # "CT" and "NE" may end a street instead.
@@ -53,12 +53,14 @@ def _clean_line(values: Strings) -> list[Strings]:
     line = _clean_street(pc.if_else(pa.array(ends_street), line, before_state), "#,")
     line = pc.replace_substring(line, " , #", " #")
     street, city = text.extract(line, r"^(?P<street>.*),(?P<city>[^,]*)$")
-    unparted = rf"^(?P<street>\S+ .+? (?:{_TYPE})(?: (?:{_DIRECTION}))?(?: #\S+)?|PO BOX \d+)(?P<city> .*|)$"
-    typed_street, typed_city = text.extract(line, unparted)
+    without_comma = (
+        rf"^(?P<street>\S+ .+? (?:{_TYPE})(?: (?:{_DIRECTION}))?(?: #\S+)?|PO BOX \d+)(?P<city> .*|)$"
+    )
+    plain_street, plain_city = text.extract(line, without_comma)
     return [
-        text.words(text.either(street, text.either(typed_street, line)), "#"),
+        text.words(text.either(street, text.either(plain_street, line)), "#"),
         _clean_postcode(postcode),
-        _clean_city(text.either(city, typed_city)),
+        _clean_city(text.either(city, plain_city)),
         _clean_state(text.blank(state, ends_street)),
     ]
 
@@ -67,7 +69,7 @@ def _has_unit(values: Vocabulary) -> Flags:
     return text.matches(values.strings, "#")
 
 
-def _grade_street(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+def _compare_streets(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     unit, texts = values.feature(_has_unit), values.unspaced.texts
     likeness = ratio(texts[left], texts[right])
     same_number = same_part(values, left, right, "number")
@@ -78,14 +80,14 @@ def _grade_street(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flag
     return {
         "equal": likeness == 1,
         "other unit": same_building & unit[left] & unit[right],
-        "slip": same_building | same_number & ((likeness >= 0.75) | within),
+        TYPO: same_building | same_number & ((likeness >= 0.75) | within),
         "same road": (likeness >= 0.8) | within,
         "alike": (likeness >= 0.65) | same_number & (likeness >= 0.5),
     }
 
 
-def _grade_postcode(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    return {"slip": edits(values, left, right) == 1, "same area": same_part(values, left, right, "prefix", 3)}
+def _compare_postcodes(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    return {TYPO: edits(values, left, right) == 1, "same area": same_part(values, left, right, "prefix", 3)}
 
 
 _HOUSEHOLD = {"housemate": 0.9, "twin": 0.9, "namesake": 0.9}
@@ -93,46 +95,46 @@ STREET = Comparison(
     "street",
     (
         Level("equal", 0.55, 2e-6, term_frequency=True),
-        Level("slip", 0.12, 2e-6, term_frequency=True),
+        Level(TYPO, 0.12, 2e-6, term_frequency=True),
         Level("other unit", 0.01, 2e-6, term_frequency=True),
         Level("same road", 0.03, 0.001),
         Level("alike", 0.02, 0.005, agrees=False),
         Level("different", 0.27, 0.994, agrees=False),
     ),
-    _grade_street,
+    _compare_streets,
     ("building({})", "number({})", "road({})"),
     shared_with=_HOUSEHOLD,
-    changes=True,
+    can_change=True,
     distinctive=True,
     is_text=True,
-    crowd=8,
+    filler_names=8,
     evidence_group="address",
 )
 POSTCODE = Comparison(
     "postcode",
     (
         Level("equal", 0.7, 0.005, term_frequency=True),
-        Level("slip", 0.05, 0.02, agrees=False),
+        Level(TYPO, 0.05, 0.02, agrees=False),
         Level("same area", 0.05, 0.03, agrees=False),
         Level("different", 0.2, 0.945, agrees=False),
     ),
-    _grade_postcode,
+    _compare_postcodes,
     ("{}", "prefix({}, 3)"),
     shared_with=_HOUSEHOLD,
-    changes=True,
+    can_change=True,
     evidence_group="address",
 )
 CITY = Comparison(
     "city",
     (
         Level("equal", 0.75, 0.02, term_frequency=True),
-        Level("slip", 0.05, 0.002, term_frequency=True),
+        Level(TYPO, 0.05, 0.002, term_frequency=True),
         Level("different", 0.2, 0.978, agrees=False),
     ),
-    lambda values, left, right: {"slip": ratio(values.texts[left], values.texts[right]) >= 0.8},
+    lambda values, left, right: {TYPO: ratio(values.texts[left], values.texts[right]) >= 0.8},
     ("{}",),
     shared_with=_HOUSEHOLD,
-    changes=True,
+    can_change=True,
     identifying=False,
     evidence_group="address",
 )
@@ -141,7 +143,7 @@ STATE = Comparison(
     (Level("equal", 0.9, 0.3, term_frequency=True), Level("different", 0.1, 0.7, agrees=False)),
     lambda values, left, right: {"different": left != right},
     shared_with=_HOUSEHOLD,
-    changes=True,
+    can_change=True,
     identifying=False,
     evidence_group="address",
 )

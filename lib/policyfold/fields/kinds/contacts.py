@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Comparison, Kind, Level
+from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
 from policyfold.fields.kinds.identifiers import clean_number
 from policyfold.fields.similarity import edits
 from policyfold.fields.value_parts import same_part
@@ -15,7 +15,7 @@ _LOCAL_DIGITS = 7
 
 
 def _clean_phone(values: Strings) -> list[Strings]:
-    """The last ten digits, which leaves out a country code."""
+    """Keep the last ten digits, which leaves out a country code."""
     digits = text.replace(values, r"\.0$|(X|EXT)[. ]*\d+$|\D", "")
     number = clean_number(pc.utf8_slice_codeunits(digits, -10, 2**30))
     filler = text.matches(number, "^(1234567890|5555555555|5551212)$")
@@ -27,10 +27,10 @@ def _clean_email(values: Strings) -> list[Strings]:
     return [text.blank(email, text.matches(email, r"^(NONE|NO|NA|NOEMAIL|UNKNOWN|TEST|NOREPLY)@"))]
 
 
-def _grade_phone(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+def _compare_phones(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     return {
         "same local number": same_part(values, left, right, "last", _LOCAL_DIGITS),
-        "slip": edits(values, left, right) == 1,
+        TYPO: edits(values, left, right) == 1,
     }
 
 
@@ -38,9 +38,9 @@ def _mailboxes(values: Vocabulary) -> Ints:
     return Vocabulary(text.replace(values.strings, "@.*", "")).hashes
 
 
-def _grade_email(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+def _compare_emails(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     mailbox = values.feature(_mailboxes)
-    return {"slip": edits(values, left, right) == 1, "same mailbox": np.equal(mailbox[left], mailbox[right])}
+    return {TYPO: edits(values, left, right) == 1, "same mailbox": np.equal(mailbox[left], mailbox[right])}
 
 
 PHONE = Comparison(
@@ -48,30 +48,30 @@ PHONE = Comparison(
     (
         Level("equal", 0.62, 1e-7, term_frequency=True),
         Level("same local number", 0.03, 1e-6),
-        Level("slip", 0.05, 1e-5),
+        Level(TYPO, 0.05, 1e-5),
         Level("different", 0.3, 1.0, agrees=False),
     ),
-    _grade_phone,
+    _compare_phones,
     ("last({}, 7)",),
     shared_with={"housemate": 0.5, "twin": 0.5, "namesake": 0.5},
-    changes=True,
+    can_change=True,
     distinctive=True,
-    crowd=6,
+    filler_names=6,
 )
 EMAIL = Comparison(
     "email",
     (
         Level("equal", 0.65, 1e-7, term_frequency=True),
-        Level("slip", 0.03, 1e-5),
+        Level(TYPO, 0.03, 1e-5),
         Level("same mailbox", 0.04, 5e-5),
         Level("different", 0.28, 1.0, agrees=False),
     ),
-    _grade_email,
+    _compare_emails,
     ("{}", "prefix({}, 6)"),
     shared_with={"housemate": 0.2, "twin": 0.2, "namesake": 0.2},
-    changes=True,
+    can_change=True,
     distinctive=True,
-    crowd=6,
+    filler_names=6,
 )
 
 KINDS = (

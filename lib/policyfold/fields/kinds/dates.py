@@ -1,7 +1,7 @@
 """Birth dates, cleaned to eight digits: the year, then the smaller and the larger of month and day.
 
 03/04/1970 is then the same value whether it was typed month first or day first, so no file is
-ambiguous and a swapped day and month agree. Impossible dates are kept: they are one slip from a real one.
+ambiguous and a swapped day and month agree. Impossible dates are kept: they are one typo from a real one.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Comparison, Kind, Level
+from policyfold.fields.comparison import TWO_TYPOS, TYPO, Comparison, Kind, Level
 from policyfold.fields.similarity import pairwise_edits
 from policyfold.fields.vocabulary import Vocabulary
 
@@ -25,7 +25,7 @@ def _numbers(digits: Strings) -> Ints:
 
 
 def _in_digits(values: Strings) -> Strings:
-    """Dates as numbers with a space between them, without a time of day or a weekday."""
+    """Rewrite dates as numbers with a space between them, without a time of day or a weekday."""
     values = text.replace(values, r"[T ]+\d{1,2}:\d\d.*$|^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*", "")
     if text.matches(values, "[A-Z]{3}").any():
         values = text.replace(values, r"(\d)(ST|ND|RD|TH)\b| OF ", r"\1 ")
@@ -40,7 +40,7 @@ def _is_day(first: Ints, second: Ints) -> Flags:
 
 
 def _from_parts(values: Strings) -> Ints:
-    """Year first if it cannot be a day, and otherwise last."""
+    """Parse three numbers. The first is the year if it cannot be a day; otherwise the last is."""
     parts = text.extract(values, r"^(?P<a>\d{1,4}) (?P<b>\d{1,2}) (?P<c>\d{1,4})$")
     first, second, third = map(_numbers, parts)
     long_first, long_third = (integers(pc.utf8_length(parts[at])) > 2 for at in (0, 2))
@@ -51,7 +51,7 @@ def _from_parts(values: Strings) -> Ints:
 
 
 def _from_number(values: Strings) -> Ints:
-    """A bare year, a spreadsheet's serial number, or the digits of a date run together."""
+    """Parse a bare year, a spreadsheet's serial number, or the digits of a date run together."""
     number = _numbers(text.extract(values, r"^(?P<digits>\d{1,8})$")[0])
     day = _SERIAL_ZERO + np.minimum(number, 99_999)
     month = day.astype("datetime64[M]")
@@ -85,25 +85,25 @@ def _is_bare_year(values: Vocabulary) -> Flags:
     return np.asarray(values.feature(_as_integers) % 10_000 == 0)
 
 
-def _turned(values: Vocabulary) -> Vocabulary:
+def _day_and_month_swapped(values: Vocabulary) -> Vocabulary:
     return Vocabulary(text.replace(values.strings, r"(\d\d)(\d\d)$", r"\2\1"))
 
 
-def _grade_date(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+def _compare_dates(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     date, bare = values.feature(_as_integers), values.feature(_is_bare_year)
     same_year = date[left] // 10_000 == date[right] // 10_000
     typos = pairwise_edits(values.texts[left], values.texts[right])
-    # A slip in the day or month may have changed which of the two is the smaller.
+    # A typo in the day or month may have changed which of the two is the smaller.
     at = np.flatnonzero(same_year)
-    turned = values.feature(_turned).texts
-    typos[at] = np.minimum(typos[at], pairwise_edits(values.texts[left[at]], turned[right[at]]))
-    typos[at] = np.minimum(typos[at], pairwise_edits(turned[left[at]], values.texts[right[at]]))
-    typos[at] = np.minimum(typos[at], pairwise_edits(turned[left[at]], turned[right[at]]))
+    swapped = values.feature(_day_and_month_swapped).texts
+    typos[at] = np.minimum(typos[at], pairwise_edits(values.texts[left[at]], swapped[right[at]]))
+    typos[at] = np.minimum(typos[at], pairwise_edits(swapped[left[at]], values.texts[right[at]]))
+    typos[at] = np.minimum(typos[at], pairwise_edits(swapped[left[at]], swapped[right[at]]))
     return {
         "partial": same_year & (bare[left] | bare[right]),
-        "slip": (typos == 1) | (date[left] % 1_000_000 == date[right] % 1_000_000),
+        TYPO: (typos == 1) | (date[left] % 1_000_000 == date[right] % 1_000_000),
         "same year": same_year,
-        "two slips": typos == 2,
+        TWO_TYPOS: typos == 2,
     }
 
 
@@ -111,13 +111,13 @@ BIRTH_DATE = Comparison(
     "birth_date",
     (
         Level("equal", 0.9, 6e-5, term_frequency=True),
-        Level("slip", 0.06, 0.002, term_frequency=True),
+        Level(TYPO, 0.06, 0.002, term_frequency=True),
         Level("partial", 0.003, 0.0001),
         Level("same year", 0.01, 0.013, agrees=False),
-        Level("two slips", 0.007, 0.02, agrees=False),
+        Level(TWO_TYPOS, 0.007, 0.02, agrees=False),
         Level("different", 0.02, 0.965, agrees=False),
     ),
-    _grade_date,
+    _compare_dates,
     ("{}", "prefix({}, 4)", "last({}, 4)"),
     shared_with={"twin": 1.0},
     partial=_is_bare_year,

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from policyfold.arrays import Flags, Floats, Ints
 from policyfold.fields import text
-from policyfold.fields.comparison import Comparison, Kind, Level
+from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
 from policyfold.fields.similarity import ratio, shared_words
 from policyfold.fields.spellings import standard_text, without_legal_form
 from policyfold.fields.value_parts import part_hashes, same_part
@@ -23,37 +23,47 @@ def _sorted_words(values: Vocabulary) -> Vocabulary:
 
 
 def text_similarity(values: Vocabulary, left: Ints, right: Ints) -> Floats:
-    """`ratio` at its best over abbreviations and word order, and mindful of swaps and of numbers."""
+    """Score pairs of codes from 0 to 1 by their best `ratio` over abbreviations and word orders.
+
+    The score is raised for texts with the very same characters, and lowered when their digits differ.
+    """
     standard = values.feature(standard_text)
     views = (values.unspaced, standard.unspaced, standard.feature(_sorted_words))
     likeness = np.max([ratio(view.texts[left], view.texts[right]) for view in views], axis=0)
     # Long texts hardly ever hold the very same characters by chance.
     shuffled = same_part(values, left, right, "letters") & (values.lengths[left] >= 8)
     likeness = np.where(shuffled, 1 - (1 - likeness) / 5, likeness)
-    # "12 Elm St" and "14 Elm St" are one keystroke apart, and two places.
+    # "12 Elm St" and "14 Elm St" are one keystroke apart, but are different places.
     digits = values.feature(_digit_sets)
     return np.asarray(likeness * np.where(digits[left] != digits[right], 0.8, 1))
 
 
-def _grade_text(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+def _compare_texts(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     likeness = text_similarity(values, left, right)
     within = shared_words(values.texts[left], values.texts[right]) == 1
-    return {"slip": likeness >= 0.88, "part": within, "alike": likeness >= 0.72}
+    return {TYPO: likeness >= 0.88, "part": within, "alike": likeness >= 0.72}
 
 
-_TEXT_GRADES = (
+_TEXT_LEVELS = (
     Level("equal", 0.7, 1e-5, term_frequency=True),
-    Level("slip", 0.15, 2e-5, term_frequency=True),
+    Level(TYPO, 0.15, 2e-5, term_frequency=True),
     Level("part", 0.05, 5e-4),
     Level("alike", 0.05, 0.003, agrees=False),
     Level("different", 0.05, 0.996, agrees=False),
 )
 _TEXT_PARTS = ("letters({})", *(f"grams({{}}, {draw})" for draw in range(1, 4)))
 ORGANIZATION = Comparison(
-    "organization", _TEXT_GRADES, _grade_text, _TEXT_PARTS, distinctive=True, is_text=True
+    "organization", _TEXT_LEVELS, _compare_texts, _TEXT_PARTS, distinctive=True, is_text=True
 )
 TEXT = Comparison(
-    "text", _TEXT_GRADES, _grade_text, _TEXT_PARTS, changes=True, distinctive=True, is_text=True, pooled=False
+    "text",
+    _TEXT_LEVELS,
+    _compare_texts,
+    _TEXT_PARTS,
+    can_change=True,
+    distinctive=True,
+    is_text=True,
+    pooled=False,
 )
 CATEGORY = Comparison(
     "category",
@@ -61,7 +71,7 @@ CATEGORY = Comparison(
     lambda values, left, right: {"different": left != right},
     ("{}",),
     shared_with={"housemate": 0.3, "twin": 0.5, "namesake": 0.5},
-    changes=True,
+    can_change=True,
     identifying=False,
     pooled=False,
 )

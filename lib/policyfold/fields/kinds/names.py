@@ -9,7 +9,7 @@ from nicknames import NickNamer
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import Comparison, Kind, Level
+from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
 from policyfold.fields.similarity import SIMILARITIES, edits, shared_words
 from policyfold.fields.value_parts import same_part
 from policyfold.fields.vocabulary import Vocabulary
@@ -43,7 +43,7 @@ def _clean_suffix(values: Strings) -> list[Strings]:
 
 
 def _clean_full(values: Strings) -> list[Strings]:
-    """From "Dr. Ann B. de la Cruz Jr", "de la Cruz, Ann B" or "王伟"."""
+    """Split a name such as "Dr. Ann B. de la Cruz Jr", "de la Cruz, Ann B" or "王伟"."""
     name, suffix = _split_suffix(text.replace(text.words(values, keep=r",\-"), _TITLES, ""))
     name = text.replace(name, r"^(\p{Han})(\p{Han}{1,2})$", r"\1,\2")
     before_comma, after_comma = text.extract(name, r"^(?P<surname>[^,]+),(?P<rest>.+)$")
@@ -56,7 +56,7 @@ def _clean_full(values: Strings) -> list[Strings]:
 
 @cache
 def _nickname_table() -> tuple[Strings, Flags]:
-    """All names known to have or be nicknames, and which two go together. The last row is any other name."""
+    """Return the names in the nickname list, and a matrix of which go together. Row -1 is any other name."""
     families = [[formal, *short] for formal, short in NickNamer().nickname_lookup.items()]
     number = {name: at for at, name in enumerate(sorted({name for family in families for name in family}))}
     related = np.zeros((len(number) + 1,) * 2, bool)
@@ -79,7 +79,7 @@ def _has_words(values: Vocabulary) -> Flags:
     return np.asarray(values.lengths != values.unspaced.lengths)
 
 
-def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+def _compare_names(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     typos = edits(values.unspaced, left, right)
     shorter = np.minimum(values.lengths[left], values.lengths[right])
     initial, worded = values.feature(_is_initial), values.feature(_has_words)
@@ -94,40 +94,40 @@ def _grade_name(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]
     return {
         "equal": typos == 0,
         "initial": (initial[left] | initial[right]) & same_start,
-        "slip": (typos == 1) & (shorter >= 2),
+        TYPO: (typos == 1) & (shorter >= 2),
         "part": within,
         "sounds alike": sounds_alike,
         "alike": alike,
     }
 
 
-def _grade_forename(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    earned, rows = _grade_name(values, left, right), values.feature(_nickname_rows)
+def _compare_given_names(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    passed, rows = _compare_names(values, left, right), values.feature(_nickname_rows)
     nickname = _nickname_table()[1][rows[left], rows[right]]
-    looser = {grade: earned.pop(grade) for grade in ("sounds alike", "alike")}
-    return earned | {"nickname": nickname} | looser
+    looser = {level: passed.pop(level) for level in ("sounds alike", "alike")}
+    return passed | {"nickname": nickname} | looser
 
 
-def _grade_middle(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    earned = _grade_forename(values, left, right)
-    return {"initial": earned.pop("initial"), "alike": np.logical_or.reduce(list(earned.values()))}
+def _compare_middle_names(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    passed = _compare_given_names(values, left, right)
+    return {"initial": passed.pop("initial"), "alike": np.logical_or.reduce(list(passed.values()))}
 
 
 GIVEN = Comparison(
     "given_name",
     (
         Level("equal", 0.8, 0.005, term_frequency=True),
-        Level("slip", 0.06, 0.001, term_frequency=True, rivals={"twin": 0.05}),
+        Level(TYPO, 0.06, 0.001, term_frequency=True, lookalikes={"twin": 0.05}),
         Level("part", 0.01, 0.0002, term_frequency=True),
         Level("nickname", 0.05, 0.001, term_frequency=True),
         Level("swapped", 0.01, 0.0005),
-        Level("sounds alike", 0.015, 0.0003, term_frequency=True, rivals={"twin": 0.03}),
-        Level("middle name", 0.005, 0.003, rivals={"housemate": 0.005}),
-        Level("alike", 0.015, 0.005, rivals={"twin": 0.12}),
+        Level("sounds alike", 0.015, 0.0003, term_frequency=True, lookalikes={"twin": 0.03}),
+        Level("middle name", 0.005, 0.003, lookalikes={"housemate": 0.005}),
+        Level("alike", 0.015, 0.005, lookalikes={"twin": 0.12}),
         Level("initial", 0.02, 0.003),
         Level("different", 0.02, 0.98, agrees=False),
     ),
-    _grade_forename,
+    _compare_given_names,
     ("{}", "soundex({})", "prefix({}, 1)"),
     shared_with={"namesake": 1.0},
 )
@@ -140,7 +140,7 @@ MIDDLE = Comparison(
         Level("given name", 0.005, 0.003),
         Level("different", 0.03, 0.93, agrees=False),
     ),
-    _grade_middle,
+    _compare_middle_names,
     ("prefix({}, 1)",),
     shared_with={"namesake": 0.8},
     identifying=False,
@@ -149,7 +149,7 @@ SURNAME = Comparison(
     "surname",
     (
         Level("equal", 0.8, 0.001, term_frequency=True),
-        Level("slip", 0.07, 0.0003, term_frequency=True),
+        Level(TYPO, 0.07, 0.0003, term_frequency=True),
         Level("part", 0.02, 0.0001, term_frequency=True),
         Level("swapped", 0.01, 0.0001),
         Level("sounds alike", 0.015, 0.0001, term_frequency=True),
@@ -157,10 +157,10 @@ SURNAME = Comparison(
         Level("initial", 0.005, 0.0005),
         Level("different", 0.065, 0.996, agrees=False),
     ),
-    _grade_name,
+    _compare_names,
     ("{}", "soundex({})", "last({}, 4)", "prefix({}, 2)"),
     shared_with={"housemate": 0.8, "twin": 1.0, "namesake": 1.0},
-    changes=True,
+    can_change=True,
 )
 SUFFIX = Comparison(
     "suffix",

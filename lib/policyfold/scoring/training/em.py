@@ -1,4 +1,4 @@
-"""Expectation-maximisation: judge the training pairs, count grades by the verdicts, and repeat."""
+"""Expectation-maximisation for the Fellegi-Sunter parameters, smoothed towards the levels' priors."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from policyfold.arrays import Floats
 from policyfold.fields.comparison import Comparison
-from policyfold.fields.layout import Field, Layout
+from policyfold.fields.layout import Layout
 from policyfold.scoring.fellegi_sunter import FellegiSunterScorer, Odds
 from policyfold.scoring.levels import MISSING, FieldLevels
 from policyfold.scoring.parameters import (
@@ -20,162 +20,170 @@ from policyfold.scoring.parameters import (
     Parameters,
     Relative,
 )
+from policyfold.scoring.training.frequencies import TermFrequencies
 from policyfold.scoring.training.pairs import TrainingPairs
 
-# Priors, as counts of imagined pairs or records.
-_PRIOR_SAME_PAIRS, _PRIOR_STRANGER_PAIRS, _PRIOR_RECORDS = 30, 300, 200
-# Each record's expected number of such partners.
-_PRIOR_PARTNERS = {"same": 1.5, "housemate": 1.0}
-# Twins and namesakes, as shares of housemates. Unbounded, they would explain away one client's own errors.
-_RARE_RIVAL_SHARES = (0.015, 0.05)
-
-ValueFrequencies = tuple[dict[str, float], float]
+_ITERATIONS = 5
+# The strength of the priors, as pseudo-counts.
+_PRIOR_MATCHES, _PRIOR_STRANGERS, _PRIOR_RECORDS = 30, 300, 200
+# For a typical record, the prior number of other records of the same client, and of housemates' records.
+_PRIOR_PARTNERS = {"match": 1.5, "housemate": 1.0}
+# Twins and namesakes are held to this share of housemates, or they would explain away a client's own typos.
+_RARE_RELATIVE_SHARES = (0.015, 0.05)
 
 
 @dataclass(frozen=True)
-class Evidence:
+class TrainingData:
     layout: Layout
     store_size: float
     pairs: TrainingPairs
-    graded: list[FieldLevels]  # of `pairs`
-    random: list[FieldLevels]
+    levels: list[FieldLevels]  # of `pairs`, which give m
+    random_levels: list[FieldLevels]  # of random pairs, which give u
 
 
-@dataclass(frozen=True)
-class _Beliefs:
-    """How likely each pair is to be of each sort."""
-
-    same: Floats
-    rivals: dict[str, Floats]
-    strangers: Floats
-
-    @classmethod
-    def of(cls, verdicts: Odds) -> "_Beliefs":
-        total = 1 + verdicts.same + sum(verdicts.rivals.values())
-        return cls(
-            verdicts.same / total, {name: odds / total for name, odds in verdicts.rivals.items()}, 1 / total
-        )
+def prior_parameters(data: TrainingData, frequencies: list[TermFrequencies]) -> Parameters:
+    """Return the parameters that EM starts from, given each field's term frequencies."""
+    fields = {}
+    for field, found in zip(data.layout.fields, frequencies, strict=True):
+        unseen = np.zeros((len(CONTEXTS), len(field.comparison.levels)))
+        fields[field.name] = _field_parameters(field.comparison, unseen, unseen, found)
+    return _parameters(data, fields, _PRIOR_PARTNERS | dict.fromkeys(RELATIVES[1:], 0.02), {})
 
 
-def prior_weights(evidence: Evidence, shares: list[ValueFrequencies]) -> Parameters:
-    slots = {}
-    for slot, found in zip(evidence.layout.fields, shares, strict=True):
-        unseen = np.zeros((len(CONTEXTS), len(slot.comparison.grades)))
-        slots[slot.name] = _slot_weights(slot, unseen, unseen, found)
-    rivals = _rivals(evidence, _PRIOR_PARTNERS | dict.fromkeys(RELATIVES[1:], 0.02), {})
-    return Parameters(odds=_odds(evidence, _PRIOR_PARTNERS["same"]), rivals=rivals, slots=slots)
+def fit(parameters: Parameters, data: TrainingData, frequencies: list[TermFrequencies]) -> Parameters:
+    """Run a fixed number of EM iterations from `parameters`, and return the result."""
+    for _ in range(_ITERATIONS):
+        parameters = _iterate(parameters, data, frequencies)
+    return parameters
 
 
-def improve(weights: Parameters, evidence: Evidence, shares: list[ValueFrequencies]) -> Parameters:
-    scorer, pairs = FellegiSunterScorer(evidence.layout, weights, None, 1), evidence.pairs
-    verdicts = scorer.judge(evidence.graded)
-    beliefs, strangers = _Beliefs.of(verdicts), _Beliefs.of(scorer.judge(evidence.random)).strangers
-    # Otherwise one huge client's pairs would add up to a crowd of strangers who all agree.
+def _iterate(parameters: Parameters, data: TrainingData, frequencies: list[TermFrequencies]) -> Parameters:
+    scorer, pairs = FellegiSunterScorer(data.layout, parameters), data.pairs
+    odds = scorer.odds(data.levels)
+    posteriors = _posteriors(odds)
+    strangers = _posteriors(scorer.odds(data.random_levels))["strangers"]
+    # Without this cut, the many pairs of one huge client would add up to strangers who all agree.
     strangers = np.where(strangers > 0.5, strangers, 0)
-    slots = {}
-    for at, slot in enumerate(evidence.layout.fields):
-        same = _count(
-            slot.comparison,
-            evidence.graded[at],
-            beliefs.same * _as_sampled(pairs.weight_by_group[slot.evidence_group]),
-        )
-        slots[slot.name] = _slot_weights(
-            slot, same, _count(slot.comparison, evidence.random[at], strangers), shares[at]
-        )
+    fields = {}
+    for at, field in enumerate(data.layout.fields):
+        matches = posteriors["match"] * _rescaled(pairs.weight_by_group[field.evidence_group])
+        m_counts = _count_levels(field.comparison, data.levels[at], matches)
+        u_counts = _count_levels(field.comparison, data.random_levels[at], strangers)
+        fields[field.name] = _field_parameters(field.comparison, m_counts, u_counts, frequencies[at])
     partners = {
-        name: (2 * float(belief @ pairs.stands_for) + _PRIOR_PARTNERS.get(name, 0) * _PRIOR_RECORDS)
-        / (evidence.store_size + _PRIOR_RECORDS)
-        for name, belief in {"same": beliefs.same, **beliefs.rivals}.items()
+        name: (
+            2 * float(posteriors[name] @ pairs.sample_weight) + _PRIOR_PARTNERS.get(name, 0) * _PRIOR_RECORDS
+        )
+        / (data.store_size + _PRIOR_RECORDS)
+        for name in ("match", *RELATIVES)
     }
-    shared = _housemate_shares(weights, evidence, verdicts, beliefs.rivals["housemate"])
-    return Parameters(
-        odds=_odds(evidence, partners["same"]), rivals=_rivals(evidence, partners, shared), slots=slots
+    return _parameters(
+        data, fields, partners, _housemates_share(parameters, data, odds, posteriors["housemate"])
     )
 
 
-def _as_sampled(stands_for: Floats) -> Floats:
-    """Rescaled to add up to the pairs really seen, which is what a prior is weighed against."""
-    return np.asarray(stands_for * np.count_nonzero(stands_for) / max(stands_for.sum(), 1))
+def _posteriors(odds: Odds) -> dict[str, Floats]:
+    """Return each pair's probability under each hypothesis. This is the expectation step."""
+    total = 1 + odds.match + sum(odds.relatives.values())
+    return {"strangers": 1 / total, "match": odds.match / total} | {
+        kind: found / total for kind, found in odds.relatives.items()
+    }
 
 
-def _odds(evidence: Evidence, partners: float) -> float:
-    return _readable(partners / max(evidence.store_size, SMALLEST_STORE))
+def _rescaled(weights: Floats) -> Floats:
+    """Scale sample weights to add up to the pairs really seen, so that they compare with pseudo-counts."""
+    return np.asarray(weights * np.count_nonzero(weights) / max(weights.sum(), 1))
 
 
-def _readable(number: float) -> float:
+def _rounded(number: float) -> float:
     return float(f"{number:.4g}")
 
 
-def _count(comparison: Comparison, graded: FieldLevels, belief: Floats) -> Floats:
-    """By context and grade."""
-    width, seen = len(comparison.grades), graded.best != MISSING
-    outcomes = graded.context[seen] * width + graded.best[seen]
-    return np.bincount(outcomes, belief[seen], len(CONTEXTS) * width).reshape(-1, width).astype(float)
+def _count_levels(comparison: Comparison, field: FieldLevels, weights: Floats) -> Floats:
+    """Sum the pairs' weights by context and level."""
+    width, seen = len(comparison.levels), field.best != MISSING
+    outcomes = field.context[seen] * width + field.best[seen]
+    return np.bincount(outcomes, weights[seen], len(CONTEXTS) * width).reshape(-1, width).astype(float)
 
 
-def _slot_weights(slot: Field, same: Floats, strangers: Floats, shares: ValueFrequencies) -> FieldParameters:
-    grades, contexts = slot.comparison.grades, {}
-    agrees = np.array([grade.agrees for grade in grades])
-    of_strangers = _stranger_rates(slot.comparison, strangers.sum(axis=0))
-    for context in range(len(CONTEXTS) if slot.comparison.evidence_group else 1):
-        tilt = {FINER_DIFFERED: np.where(agrees, 0.3, 1), FINER_AGREED: np.where(agrees, 1, 0.1)}.get(
-            context, 1
-        )
-        prior = np.array([grade.same for grade in grades]) * tilt
-        counts = same[context] + prior / prior.sum() * _PRIOR_SAME_PAIRS
-        of_same = counts / counts.sum()
-        bits = np.log2(of_same / of_strangers)
-        # The finer part has been counted already, and no grade may outweigh "equal".
-        bits = np.minimum(bits, 0 if context == FINER_AGREED else max(bits[0], 0))
+def _field_parameters(
+    comparison: Comparison, m_counts: Floats, u_counts: Floats, frequencies: TermFrequencies
+) -> FieldParameters:
+    levels, contexts = comparison.levels, {}
+    agrees, u = (
+        np.array([level.agrees for level in levels]),
+        _u_probabilities(comparison, u_counts.sum(axis=0)),
+    )
+    # After a move the coarser parts agree less often, and at the same street they seldom differ.
+    prior_factors = {FINER_DIFFERED: np.where(agrees, 0.3, 1), FINER_AGREED: np.where(agrees, 1, 0.1)}
+    for context in range(len(CONTEXTS) if comparison.evidence_group else 1):
+        prior = np.array([level.m for level in levels]) * prior_factors.get(context, 1)
+        counts = m_counts[context] + prior / prior.sum() * _PRIOR_MATCHES
+        m = counts / counts.sum()
+        weights = np.log2(m / u)
+        # An agreement that a finer part has counted adds nothing, and no level may outweigh "equal".
+        weights = np.minimum(weights, 0 if context == FINER_AGREED else max(weights[0], 0))
         contexts[CONTEXTS[context]] = {
-            grade.name: LevelParameters(same=_readable(m), strangers=_readable(u), bits=round(weight, 3))
-            for grade, m, u, weight in zip(grades, of_same, of_strangers, bits, strict=True)
+            level.name: LevelParameters(
+                m=_rounded(m[at]), u=_rounded(u[at]), match_weight=round(weights[at], 3)
+            )
+            for at, level in enumerate(levels)
         }
-    listed, most = shares
-    rare = _readable(min(most, of_strangers[0]))
-    return FieldParameters.model_construct(contexts=contexts, attested={}, rare_share=rare, shares=listed)
+    # Validation is skipped, since it would copy thousands of frequencies on every iteration.
+    return FieldParameters.model_construct(
+        contexts=contexts,
+        rare_frequency=_rounded(min(frequencies.rare, u[0])),
+        frequencies=frequencies.common,
+    )
 
 
-def _stranger_rates(comparison: Comparison, counts: Floats) -> Floats:
-    """A grade too rare to be seen keeps its prior; one that is seen more than once follows the data."""
-    prior = np.array([grade.strangers for grade in comparison.grades])
-    imagined = np.maximum(_PRIOR_STRANGER_PAIRS, 1 / prior)
-    smoothed = (counts + imagined * prior) / (counts.sum() + imagined)
-    return np.asarray(np.maximum(smoothed, (counts - 1) / (counts.sum() + _PRIOR_STRANGER_PAIRS)))
+def _u_probabilities(comparison: Comparison, counts: Floats) -> Floats:
+    """Estimate u. A level too rare to be seen keeps its prior; one seen more than once follows the data."""
+    prior = np.array([level.u for level in comparison.levels])
+    pseudo_counts = np.maximum(_PRIOR_STRANGERS, 1 / prior)
+    smoothed = (counts + pseudo_counts * prior) / (counts.sum() + pseudo_counts)
+    return np.asarray(np.maximum(smoothed, (counts - 1) / (counts.sum() + _PRIOR_STRANGERS)))
 
 
-def _housemate_shares(
-    weights: Parameters, evidence: Evidence, verdicts: Odds, belief: Floats
+def _housemates_share(
+    parameters: Parameters, data: TrainingData, odds: Odds, posterior: Floats
 ) -> dict[str, float]:
-    """How often a housemate has the client's own surname, phone or SSN. The address is what makes one."""
-    shares = {}
-    for slot, graded in zip(evidence.layout.fields, evidence.graded, strict=True):
-        if "housemate" in slot.comparison.shared_with and not slot.comparison.evidence_group:
-            before, likelihood = (
-                weights.rivals["housemate"].shares[slot.evidence_group],
-                verdicts.likelihoods[slot.evidence_group],
+    """Estimate how often a housemate has the client's own surname, phone or SSN.
+
+    The address is left at its prior, because sharing it is what defines a housemate.
+    """
+    shared = {}
+    for field, levels in zip(data.layout.fields, data.levels, strict=True):
+        if "housemate" in field.comparison.shared_with and not field.comparison.evidence_group:
+            before, factor = (
+                parameters.relatives["housemate"].shared[field.name],
+                odds.bayes_factors[field.name],
             )
-            seen = (
-                belief
-                * _as_sampled(evidence.pairs.weight_by_group[slot.evidence_group])
-                * (graded.best != MISSING)
-            )
-            own = before * likelihood / (before * likelihood + 1 - before)
-            prior = slot.comparison.shared_with["housemate"] * _PRIOR_STRANGER_PAIRS
-            shares[slot.evidence_group] = round(
-                float((own @ seen + prior) / (seen.sum() + _PRIOR_STRANGER_PAIRS)), 5
-            )
-    return shares
+            seen = posterior * _rescaled(data.pairs.weight_by_group[field.name]) * (levels.best != MISSING)
+            is_shared = before * factor / (before * factor + 1 - before)
+            prior = field.comparison.shared_with["housemate"] * _PRIOR_STRANGERS
+            shared[field.name] = round(float((is_shared @ seen + prior) / (seen.sum() + _PRIOR_STRANGERS)), 5)
+    return shared
 
 
-def _rivals(evidence: Evidence, partners: dict[str, float], learned: dict[str, float]) -> dict[str, Relative]:
-    rivals, housemates = {}, partners["housemate"]
-    for name in RELATIVES:
-        slots = [slot for slot in evidence.layout.fields if name in slot.comparison.shared_with]
-        shares = {slot.evidence_group: slot.comparison.shared_with[name] for slot in slots}
-        if name == "housemate":
-            rivals[name] = Relative(odds=_odds(evidence, housemates), shares=shares | learned)
+def _parameters(
+    data: TrainingData,
+    fields: dict[str, FieldParameters],
+    partners: dict[str, float],
+    housemate: dict[str, float],
+) -> Parameters:
+    """Add the prior odds of each hypothesis, given how many such `partners` a typical record has."""
+
+    def odds(count: float) -> float:
+        return _rounded(count / max(data.store_size, SMALLEST_STORE))
+
+    relatives, housemates = {}, partners["housemate"]
+    for kind in RELATIVES:
+        sharing = [field for field in data.layout.fields if kind in field.comparison.shared_with]
+        shared = {field.evidence_group: field.comparison.shared_with[kind] for field in sharing}
+        if kind == "housemate":
+            relatives[kind] = Relative(odds=odds(housemates), shared=shared | housemate)
         else:
-            share = float(np.clip(partners[name] / housemates, *_RARE_RIVAL_SHARES))
-            rivals[name] = Relative(odds=_odds(evidence, housemates * share), shares=shares)
-    return rivals
+            share = float(np.clip(partners[kind] / housemates, *_RARE_RELATIVE_SHARES))
+            relatives[kind] = Relative(odds=odds(housemates * share), shared=shared)
+    return Parameters(odds=odds(partners["match"]), relatives=relatives, fields=fields)

@@ -1,4 +1,6 @@
-"""What is counted client by client, once the sample is roughly grouped."""
+"""The estimates that count clients and not records, and so need the sample to be roughly grouped."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -7,35 +9,46 @@ from policyfold.fields.comparison import Comparison
 from policyfold.fields.profiles import FieldValues
 
 _PRIOR_CLIENTS = 300  # so that two of a tiny store's clients do not make a name common
-_MAX_LISTED = 10_000
-_PRIOR_ATTESTED, _PRIOR_PAIRS = 0.1, 5
+_MAX_COMMON = 10_000
+_PRIOR_REPEAT_RATE, _PRIOR_PAIRS = 0.1, 5
 
 
-def value_shares(cells: FieldValues, client: Ints) -> tuple[dict[str, float], float]:
-    """The share of clients who hold each value seen more than once, and the most for any other value."""
-    held = np.unique(client[cells.rows] * len(cells.values) + cells.codes)
-    counts = np.bincount(held % max(len(cells.values), 1), minlength=len(cells.values))
-    clients = len(run_starts(held // max(len(cells.values), 1))) + _PRIOR_CLIENTS
-    listed = np.lexsort((cells.values.hashes, -counts))[: min(int((counts > 1).sum()), _MAX_LISTED)]
-    shares = np.round((counts[listed] - 0.5) / clients, 8)
-    return dict(
-        zip(cells.values.strings.take(listed).to_pylist(), shares.tolist(), strict=True)
-    ), 0.5 / clients
+class TermFrequencies(NamedTuple):
+    common: dict[str, float]  # the share of clients who hold each value that was seen more than once
+    rare: float  # an upper bound for any other value
 
 
-def attested_bits(comparison: Comparison, clients: FieldValues) -> dict[str, float]:
-    """How much rarer each grade is inside one client when several records hold each of the two values.
+def term_frequencies(comparison: Comparison, field: FieldValues, client: Ints) -> TermFrequencies:
+    """Count how many clients hold each value of a field. `client` labels the field's rows."""
+    if not any(level.term_frequency for level in comparison.levels):
+        return TermFrequencies({}, 1.0)
+    size = max(len(field.values), 1)
+    holders, codes = np.divmod(np.unique(client[field.rows] * size + field.codes), size)
+    counts, clients = (
+        np.bincount(codes, minlength=len(field.values)),
+        len(run_starts(holders)) + _PRIOR_CLIENTS,
+    )
+    common = np.lexsort((field.values.hashes, -counts))[: min(int((counts > 1).sum()), _MAX_COMMON)]
+    values, shares = (
+        field.values.strings.take(common).to_pylist(),
+        np.round((counts[common] - 0.5) / clients, 8),
+    )
+    return TermFrequencies(dict(zip(values, shares.tolist(), strict=True)), 0.5 / clients)
 
-    Slips of the hand seldom repeat; nicknames do, and so do errors copied from policy to policy.
+
+def repeat_weights(comparison: Comparison, clients: FieldValues) -> dict[str, float]:
+    """Return log2 of how often, at each level, two values of one client are both held by several records.
+
+    Typos seldom repeat. Nicknames do, and so do errors that are copied from policy to policy.
     """
     left, right = pairs_within(clients.rows, len(clients.rows))
-    could_be = clients.counts[left] + clients.counts[right] >= 4
-    left, right = left[could_be], right[could_be]
-    grades = comparison.grade(clients.values, clients.codes[left], clients.codes[right])
+    could_repeat = clients.counts[left] + clients.counts[right] >= 4
+    left, right = left[could_repeat], right[could_repeat]
+    levels = comparison.compare(clients.values, clients.codes[left], clients.codes[right])
     both = np.minimum(clients.counts[left], clients.counts[right]) > 1
-    seen, attested = (
-        np.bincount(found, minlength=len(comparison.grades)) for found in (grades, grades[both])
+    seen, repeated = (
+        np.bincount(found, minlength=len(comparison.levels)) for found in (levels, levels[both])
     )
-    shares = (attested + _PRIOR_ATTESTED * _PRIOR_PAIRS) / (seen + _PRIOR_PAIRS)
-    bits = np.round(np.log2(shares), 3).tolist()
-    return {grade.name: bits[at] for at, grade in enumerate(comparison.grades) if at}
+    rates = (repeated + _PRIOR_REPEAT_RATE * _PRIOR_PAIRS) / (seen + _PRIOR_PAIRS)
+    weights = np.round(np.log2(rates), 3).tolist()
+    return {level.name: weights[at] for at, level in enumerate(comparison.levels) if at}

@@ -1,6 +1,7 @@
-"""The pairs of sampled records that weights are fitted to."""
+"""The pairs of sampled records that the model is trained on."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -16,52 +17,46 @@ _RANDOM_PAIRS = 60_000
 
 @dataclass(frozen=True)
 class TrainingPairs:
+    """Pairs of sampled records that share a training key."""
+
     left: Ints
     right: Ints
-    stands_for: Floats  # how many such pairs of the whole store
-    # The same for each piece of evidence, but 0 for a pair that was found only because that piece agrees.
+    sample_weight: Floats  # how many of the whole store's pairs each one stands for
+    # The same for training each evidence group. A pair found only because that group agrees would bias
+    # its m probabilities, and so has the weight 0.
     weight_by_group: dict[str, Floats]
 
     @classmethod
-    def of(cls, records: Profiles, layout: Layout, sample: Sample) -> "TrainingPairs":
-        keys, share = training_keys(layout), sample.shares.blocks
+    def of(cls, records: Profiles, layout: Layout, sample: Sample) -> Self:
+        """Pair the sample's `records` within each sampled block."""
+        keys, rate = training_keys(layout), sample.rates.blocks
         hashes = np.array([first_key(records, key) for key in keys], np.int64).reshape(
             len(keys), len(records)
         )
-        drawn = np.array([draw(row) < share for row in hashes], bool).reshape(hashes.shape)
-        left, right = pairs_sharing_a_key(
-            [np.where(chosen, row, 0) for row, chosen in zip(hashes, drawn, strict=True)]
-        )
+        is_sampled = draw(hashes) < rate
+        left, right = pairs_sharing_a_key(list(np.where(is_sampled, hashes, 0)))
         agree = (hashes[:, left] == hashes[:, right]) & (hashes[:, left] != 0)
-        found = agree & drawn[:, left]
+        found = agree & is_sampled[:, left]
+        groups_of_key = [{layout.fields[part.field_index].evidence_group for part in key} for key in keys]
 
-        def stands_for(without: str | None) -> Floats:
-            usable = [
-                at
-                for at, key in enumerate(keys)
-                if all(layout.fields[p.slot].evidence_group != without for p in key)
-            ]
-            chance = 1 - (1 - share) ** np.maximum(agree[usable].sum(axis=0), 1)
+        def weight(without: str | None) -> Floats:
+            usable = [at for at, groups in enumerate(groups_of_key) if without not in groups]
+            chance = 1 - (1 - rate) ** np.maximum(agree[usable].sum(axis=0), 1)
             return np.asarray(found[usable].any(axis=0) / chance)
 
-        return cls(
-            left,
-            right,
-            stands_for(None),
-            {slot.evidence_group: stands_for(slot.evidence_group) for slot in layout.fields},
-        )
+        by_group = {field.evidence_group: weight(field.evidence_group) for field in layout.fields}
+        return cls(left, right, weight(None), by_group)
 
-    def thinned(self, most: int) -> "TrainingPairs":
-        kept = np.sort(np.argsort(mix(self.left << 32 | self.right))[:most])
+    def thinned(self, most: int) -> Self:
+        """Keep at most that many pairs, and scale their weights up to match."""
+        kept = np.sort(choose_pairs(self.left, self.right, most))
         scale = len(self.left) / max(len(kept), 1)
-        by_piece = {
-            evidence_group: counts[kept] * scale for evidence_group, counts in self.weight_by_group.items()
-        }
-        return TrainingPairs(self.left[kept], self.right[kept], self.stands_for[kept] * scale, by_piece)
+        by_group = {group: weights[kept] * scale for group, weights in self.weight_by_group.items()}
+        return type(self)(self.left[kept], self.right[kept], self.sample_weight[kept] * scale, by_group)
 
 
 def pairs_sharing_a_key(keys: list[Ints]) -> tuple[Ints, Ints]:
-    """Pairs of rows that share one of the keys."""
+    """Return the distinct pairs of rows that agree in any of the key columns, where 0 is no key."""
     lefts, rights = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for key in keys:
         rows = np.flatnonzero(key)
@@ -72,6 +67,11 @@ def pairs_sharing_a_key(keys: list[Ints]) -> tuple[Ints, Ints]:
     return distinct_pairs(np.concatenate(lefts), np.concatenate(rights))
 
 
+def choose_pairs(left: Ints, right: Ints, most: int) -> Ints:
+    """Return the indices of at most that many pairs, chosen by hash."""
+    return np.argsort(mix(left << 32 | right))[:most]
+
+
 def random_pairs(sample: Sample) -> tuple[Ints, Ints]:
-    """The singly drawn records are in random order already."""
+    """Pair each singly sampled record with the next few. They are in random order already."""
     return pairs_within(np.zeros(sample.singles, np.int64), -(-_RANDOM_PAIRS // max(sample.singles, 1)))

@@ -1,12 +1,13 @@
-"""The sample. It is drawn by content, so neither row order nor ids change it.
+"""The training sample. Records are chosen by a hash of their content, so row order and ids do not matter.
 
-A few records taken at random from millions hold no two of one client. So the sample has two parts:
-records drawn one by one, which show strangers and how common values are, and whole blocks of the
-*training keys*, which show one client's records side by side.
+A random sample of millions of records hardly ever holds two of one client. So the sample has two parts.
+Singly sampled records give the u probabilities and term frequencies. Whole blocks of the training keys
+hold the pairs that give the m probabilities.
 """
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,77 +19,81 @@ from policyfold.fields.profiles import Profiles
 
 SINGLE_RECORDS = 60_000
 BLOCKED_RECORDS = 50_000
-_MAX_BLOCK = 40  # records kept of one drawn block
+_MAX_BLOCK = 40  # records that are kept of one sampled block
 _MAX_TRAINING_KEYS = 10
 
 
 def training_keys(layout: Layout) -> list[Key]:
-    """Each distinctive field alone, then pairs of the others."""
-    usable = [slot for slot in layout.fields if slot.comparison.key_parts]
-    parts = {slot.name: Part.parse(slot.comparison.key_parts[0].format(slot.name), layout) for slot in usable}
-    alone = [(parts[slot.name],) for slot in usable if slot.comparison.distinctive]
-    others = [slot for slot in usable if not slot.comparison.distinctive]
-    pairs = [pair for pair in combinations(others, 2) if pair[0].evidence_group != pair[1].evidence_group]
-    pairs.sort(
-        key=lambda pair: pair[0].comparison.grades[0].strangers * pair[1].comparison.grades[0].strangers
-    )
-    selective = [
-        pair for pair in pairs if pair[0].comparison.identifying and pair[1].comparison.identifying
-    ] or pairs
-    return [*alone[: _MAX_TRAINING_KEYS // 2], *((parts[a.name], parts[b.name]) for a, b in selective)][
-        :_MAX_TRAINING_KEYS
-    ]
+    """Return the blocking keys that find training pairs: each distinctive field, then pairs of the others."""
+    usable = [field for field in layout.fields if field.comparison.key_parts]
+    parts = {
+        field.name: Part.parse(field.comparison.key_parts[0].format(field.name), layout) for field in usable
+    }
+    alone = [(parts[field.name],) for field in usable if field.comparison.distinctive]
+    others = [field for field in usable if not field.comparison.distinctive]
+    pairs = [(a, b) for a, b in combinations(others, 2) if a.evidence_group != b.evidence_group]
+    pairs.sort(key=lambda pair: pair[0].comparison.levels[0].u * pair[1].comparison.levels[0].u)
+    selective = [(a, b) for a, b in pairs if a.comparison.identifying and b.comparison.identifying] or pairs
+    keys = [*alone[: _MAX_TRAINING_KEYS // 2], *((parts[a.name], parts[b.name]) for a, b in selective)]
+    return keys[:_MAX_TRAINING_KEYS]
 
 
 def draw(hashes: Ints) -> Floats:
-    """A number from 0 up to 1 for each hash, and 1 for none. Whatever draws under a share is sampled."""
+    """Map each hash to a uniform number below 1, and 0 to 1. What draws less than the rate is sampled."""
     return np.where(hashes != 0, (mix(hashes + 1) >> 11 & (1 << 53) - 1) / (1 << 53), 1.0)
 
 
 def single_draws(cleaned: Strings) -> Floats:
+    """Return the draw that decides whether each record is sampled singly."""
     return draw(hash_strings(cleaned) | 1)
 
 
 def block_draws(records: Profiles, layout: Layout) -> Floats:
-    """The lowest draw among each record's training keys."""
+    """Return the lowest draw among each record's training keys, so that a block is sampled whole."""
     draws = [draw(first_key(records, key)) for key in training_keys(layout)]
     return np.asarray(np.min([np.ones(len(records)), *draws], axis=0))
 
 
 @dataclass(frozen=True)
 class SamplingRates:
-    single: float
-    blocks: float
+    single: float  # the share of records that are sampled singly
+    blocks: float  # the share of each training key's blocks that are sampled
 
     @classmethod
-    def of(cls, rows: int, layout: Layout) -> "SamplingRates":
-        if rows <= SINGLE_RECORDS:
+    def of(cls, records: int, layout: Layout) -> Self:
+        """Choose the rates that give a sample of bounded size from a store of that many records."""
+        if records <= SINGLE_RECORDS:
             return cls(1.0, 1.0)
-        return cls(SINGLE_RECORDS / rows, BLOCKED_RECORDS / rows / max(len(training_keys(layout)), 1))
+        return cls(SINGLE_RECORDS / records, BLOCKED_RECORDS / records / max(len(training_keys(layout)), 1))
 
 
-def drawn(records: pa.Table, shares: SamplingRates) -> pa.Table:
-    """The sampled among cleaned records, each once. Drawing again from what parts gave gives the whole's."""
-    single, block = np.asarray(records["single_draw"]), np.asarray(records["block_draw"])
-    rows = np.flatnonzero((single < shares.single) | (block < shares.blocks))
+def take_sample(cleaned: pa.Table, rates: SamplingRates) -> pa.Table:
+    """Return the distinct sampled records, with their draws.
+
+    Sampling each partition and then their union gives the same sample as sampling the whole table.
+    """
+    single, block = np.asarray(cleaned["single_draw"]), np.asarray(cleaned["block_draw"])
+    rows = np.flatnonzero((single < rates.single) | (block < rates.blocks))
     rows = rows[np.unique(single[rows], return_index=True)[1]]
-    kept = (single[rows] < shares.single) | (rank_within(block[rows].view(np.int64)) < _MAX_BLOCK)
-    return records.select(["cleaned", "single_draw", "block_draw"]).take(rows[kept])
+    kept = (single[rows] < rates.single) | (rank_within(block[rows].view(np.int64)) < _MAX_BLOCK)
+    return cleaned.select(["cleaned", "single_draw", "block_draw"]).take(rows[kept])
 
 
 @dataclass(frozen=True)
 class Sample:
-    cleaned: Strings  # distinct records in order of their single draw, so those drawn singly come first
+    """The sample on the driver. Its first `singles` records are the singly sampled ones, in random order."""
+
+    cleaned: Strings
     singles: int
-    shares: SamplingRates
+    rates: SamplingRates
 
     @classmethod
-    def of(cls, cleaned: Strings, shares: SamplingRates) -> "Sample":
+    def of(cls, cleaned: Strings, rates: SamplingRates) -> Self:
         distinct = cleaned.unique()
         draws = single_draws(distinct)
-        return cls(distinct.take(np.argsort(draws)), int((draws < shares.single).sum()), shares)
+        return cls(distinct.take(np.argsort(draws)), int((draws < rates.single).sum()), rates)
 
     @property
     def store_size(self) -> float:
-        """Distinct records in the whole store."""
-        return max(self.singles / self.shares.single, 1)
+        """An estimate of the distinct records in the whole store."""
+        return max(self.singles / self.rates.single, 1)

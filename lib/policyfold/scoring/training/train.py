@@ -1,126 +1,104 @@
-"""From a sample to a model."""
+"""Trains a model from the survey of a store: its fillers, its scorer and its blocking keys."""
 
 import numpy as np
 import pyarrow as pa
 
-from policyfold.arrays import Ints, components, mix
-from policyfold.blocking.blocks import crowded_blocks
-from policyfold.blocking.keys import first_key, parse_key
+from policyfold.arrays import Ints, as_array, component_labels
+from policyfold.blocking.blocks import skewed_blocks
+from policyfold.blocking.keys import parse_key
 from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.config.settings import Settings
 from policyfold.fields.fillers import fillers_in_sample
-from policyfold.fields.kinds.free_text import text_similarity
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.fellegi_sunter import FellegiSunterScorer
 from policyfold.scoring.levels import compare_pairs
 from policyfold.scoring.model import Model
 from policyfold.scoring.parameters import Parameters
-from policyfold.scoring.training.em import Evidence, ValueFrequencies, improve, prior_weights
-from policyfold.scoring.training.frequencies import attested_bits, value_shares
-from policyfold.scoring.training.key_choice import TruePairs, choose_keys, choose_text_keys
-from policyfold.scoring.training.pairs import TrainingPairs, pairs_sharing_a_key, random_pairs
-from policyfold.scoring.training.sample import Sample
-from policyfold.scoring.training.threshold import best_agreement, plateau
-from policyfold.scoring.weighted import WeightedScorer
+from policyfold.scoring.training import em
+from policyfold.scoring.training.frequencies import TermFrequencies, repeat_weights, term_frequencies
+from policyfold.scoring.training.key_choice import Matches, choose_keys, choose_text_keys
+from policyfold.scoring.training.pairs import TrainingPairs, random_pairs
+from policyfold.scoring.training.sample import Sample, SamplingRates
+from policyfold.scoring.training.threshold import lone_column_threshold
 
-_ROUNDS, _FITTED_PAIRS, _GROUPED_PAIRS = 5, 100_000, 400_000
-_WEIGHTED_THRESHOLD = 75
+_FITTED_PAIRS, _GROUPED_PAIRS = 100_000, 400_000
+_WEIGHTED_THRESHOLD = 0.75
 
 
-def train_model(blank: Model, sample: Sample) -> Model:
-    """`blank` holds the columns, the settings, and the fillers that were found in the whole store."""
-    layout, settings = blank.layout, blank.settings
+def train_model(survey: pa.Table, layout: Layout, settings: Settings, store_size: int) -> Model:
+    """Train a model on the SURVEY rows of a store of that many records.
+
+    Raises RefusedError if the setting `keys` is not valid.
+    """
     for key in settings.keys or []:
         parse_key(key, layout)
-    if not len(sample.cleaned):
+    cleaned = as_array(survey["cleaned"]).drop_null()
+    if not len(cleaned):
         # An empty store gets the priors, as one blank record does.
-        sample = Sample.of(pa.array([FIELD_SEPARATOR * (len(layout.fields) - 1)]), sample.shares)
-    singles = Profiles.parse(sample.cleaned).take(np.arange(sample.singles))
-    model = blank.replace(fillers=sorted({*blank.fillers, *fillers_in_sample(singles, layout).tolist()}))
-    records = model.records(sample.cleaned)
-    crowded = crowded_blocks(records.take(np.arange(sample.singles)), model.block_rules, sample.shares.single)
-    model = model.replace(crowded_blocks=crowded)
+        cleaned = pa.array([FIELD_SEPARATOR * (len(layout.fields) - 1)])
+    sample = Sample.of(cleaned, SamplingRates.of(store_size, layout))
+    singles = np.arange(sample.singles)
+
+    common_fillers = fillers_in_sample(Profiles.parse(sample.cleaned).take(singles), layout)
+    fillers = sorted({*filter(None, survey["value_hash"].to_pylist()), *common_fillers.tolist()})
+    model = Model(columns=layout.columns, settings=settings, learned_from=store_size, fillers=fillers)
+    records, budget = model.parse(sample.cleaned), settings.comparisons_per_record
+    skewed = skewed_blocks(records.take(singles), model.block_rules, sample.rates.single)
+
     threshold = None if settings.threshold is None else settings.threshold / 100
-    if len(layout.fields) == 1 and layout.by_column:
-        keys = settings.keys or choose_text_keys(records, layout, sample, settings.comparisons_per_record)
-        return model.replace(keys=keys, threshold=_lone_threshold(model, records, keys))
-    # The weighted scorer has no use for learned weights, but they tell which keys find the true pairs.
-    weights, true = _fit(records, layout, sample)
-    keys = settings.keys or choose_keys(records, layout, sample, true, settings.comparisons_per_record)
-    if layout.by_column:
-        return model.replace(
-            keys=keys, threshold=_WEIGHTED_THRESHOLD / 100 if threshold is None else threshold
-        )
-    return model.replace(keys=keys, threshold=threshold, weights=weights)
+    is_weighted = any(column.weight for column in layout.columns.fields.values())
+    if is_weighted and threshold is None:
+        threshold = _WEIGHTED_THRESHOLD
+    if layout.by_column and len(layout.fields) == 1:
+        keys = settings.keys or choose_text_keys(records, layout, sample, budget)
+        if threshold is None:
+            threshold = lone_column_threshold(records, layout, keys, _GROUPED_PAIRS)
+        return model.replace(skewed_blocks=skewed, keys=keys, threshold=threshold)
+    # The weighted scorer does not use the parameters, but they show which keys find the matches.
+    parameters, matches = _fit(records, layout, sample)
+    keys = settings.keys or choose_keys(records, layout, sample, matches, budget)
+    return model.replace(
+        skewed_blocks=skewed, keys=keys, threshold=threshold, parameters=None if is_weighted else parameters
+    )
 
 
-def _lone_threshold(model: Model, records: Profiles, keys: list[list[str]]) -> float:
-    (field,) = model.columns.fields.values()
-    if model.settings.threshold is not None:
-        return model.settings.threshold / 100
-    if field.weight:
-        return _WEIGHTED_THRESHOLD / 100
-    if not model.layout.fields[0].comparison.is_text:
-        return 1.0
-    left, right = pairs_sharing_a_key([first_key(records, parse_key(key, model.layout)) for key in keys])
-    kept = np.argsort(mix(left << 32 | right))[:_GROUPED_PAIRS]
-    left, right, texts = left[kept], right[kept], records.fields[0]
-    codes = texts.first(np.arange(len(texts.values)))
-    likeness = text_similarity(texts.values, codes[left], codes[right])
-    threshold = plateau(left, right, likeness, len(records))
-    if not field.similarity:
-        return threshold
-    # The named similarities score copies and lookalikes too much alike to show a plateau of their own.
-    named = WeightedScorer(model.layout, 0, 1).score_within(records, left, right)
-    return best_agreement(named, likeness >= threshold)
-
-
-def _fit(records: Profiles, layout: Layout, sample: Sample) -> tuple[Parameters, TruePairs]:
-    """Fits twice: the first fit groups the sample, so that the second can count values by client."""
+def _fit(records: Profiles, layout: Layout, sample: Sample) -> tuple[Parameters, Matches]:
+    """Run EM twice. The first fit groups the sample, so that the second can count values by client."""
     all_pairs = TrainingPairs.of(records, layout, sample).thinned(_GROUPED_PAIRS)
     pairs, (left, right) = all_pairs.thinned(_FITTED_PAIRS), random_pairs(sample)
-    graded = compare_pairs(layout, records, pairs.left, records, pairs.right)
-    evidence = Evidence(
-        layout, sample.store_size, pairs, graded, compare_pairs(layout, records, left, records, right)
-    )
+    levels = compare_pairs(layout, records, pairs.left, records, pairs.right)
+    random_levels = compare_pairs(layout, records, left, records, right)
+    data = em.TrainingData(layout, sample.store_size, pairs, levels, random_levels)
     singles = records.take(np.arange(sample.singles))
-    shares = _value_shares(singles, layout, np.arange(sample.singles))
-    weights = _improved(prior_weights(evidence, shares), evidence, shares)
-    scorer = FellegiSunterScorer(layout, weights, None, 1)
-    same = scorer.score_within(records, all_pairs.left, all_pairs.right) >= scorer.threshold
-    client = components(all_pairs.left[same], all_pairs.right[same], len(records))
-    weights = _improved(weights, evidence, _value_shares(singles, layout, client))
-    true = _true_pairs(weights, evidence)
+
+    def frequencies(client: Ints) -> list[TermFrequencies]:
+        both = zip(layout.fields, singles.fields, strict=True)
+        return [term_frequencies(field.comparison, values, client) for field, values in both]
+
+    by_record = frequencies(np.arange(sample.singles))
+    parameters = em.fit(em.prior_parameters(data, by_record), data, by_record)
+    scorer = FellegiSunterScorer(layout, parameters)
+    is_match = scorer.score_within(records, all_pairs.left, all_pairs.right) >= scorer.threshold
+    client = component_labels(all_pairs.left[is_match], all_pairs.right[is_match], len(records))
+    parameters = em.fit(parameters, data, frequencies(client))
+
+    matches = _matches(parameters, data)
     clients = records.merge(np.arange(len(records)), client, len(records))
-    for slot, cells in zip(layout.fields, clients.fields, strict=True):
-        weights.slots[slot.name].attested = attested_bits(slot.comparison, cells)
-    return weights, true
+    for field, values in zip(layout.fields, clients.fields, strict=True):
+        parameters.fields[field.name].repeat_weights = repeat_weights(field.comparison, values)
+    return parameters, matches
 
 
-def _improved(weights: Parameters, evidence: Evidence, shares: list[ValueFrequencies]) -> Parameters:
-    for _ in range(_ROUNDS):
-        weights = improve(weights, evidence, shares)
-    return weights
-
-
-def _value_shares(singles: Profiles, layout: Layout, client: Ints) -> list[ValueFrequencies]:
-    return [
-        value_shares(cells, client)
-        if any(grade.term_frequency for grade in slot.comparison.grades)
-        else ({}, 1.0)
-        for slot, cells in zip(layout.fields, singles.fields, strict=True)
-    ]
-
-
-def _true_pairs(weights: Parameters, evidence: Evidence) -> TruePairs:
-    scorer, pairs = FellegiSunterScorer(evidence.layout, weights, None, 1), evidence.pairs
-    verdicts = scorer.judge(evidence.graded)
-    same = verdicts.score() >= 0
-    return TruePairs(
+def _matches(parameters: Parameters, data: em.TrainingData) -> Matches:
+    scorer, pairs = FellegiSunterScorer(data.layout, parameters), data.pairs
+    odds = scorer.odds(data.levels)
+    is_match = odds.score() >= 0
+    return Matches(
         pairs.left,
         pairs.right,
-        {evidence_group: same & (counts > 0) for evidence_group, counts in pairs.weight_by_group.items()},
-        {evidence_group: np.log2(likelihood) for evidence_group, likelihood in verdicts.likelihoods.items()},
-        scorer.plausible - np.log2(weights.odds),
-        max(float(pairs.stands_for[same].sum()), 1.0),
+        unbiased={group: is_match & (weights > 0) for group, weights in pairs.weight_by_group.items()},
+        match_weights={group: np.log2(factor) for group, factor in odds.bayes_factors.items()},
+        needed_weight=scorer.edge_threshold - np.log2(parameters.odds),
+        in_store=max(float(pairs.sample_weight[is_match].sum()), 1.0),
     )

@@ -1,4 +1,4 @@
-"""How well a grouping agrees with the truth."""
+"""Pairwise precision, recall and F1."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,9 @@ class PairwiseAccuracy:
 
     @classmethod
     def of(cls, right: int, found: int, true: int) -> "PairwiseAccuracy":
-        """From counts of pairs: in both the grouping and the truth, in the grouping, in the truth."""
+        """Compute it from counts of pairs: in both the grouping and the truth, in the grouping, and in
+        the truth.
+        """
         f1 = 2 * right / (found + true) if found + true else 1.0
         return cls(
             right / found if found else 1.0, right / true if true else 1.0, f1, found - right, true - right
@@ -25,7 +27,7 @@ class PairwiseAccuracy:
 
 
 def pairwise(truth: Any, found: Any) -> PairwiseAccuracy:
-    """From two aligned arrays of labels."""
+    """Compute the accuracy of one array of labels against another, in memory."""
     client, group = (pd.factorize(np.asarray(labels))[0].astype(np.int64) for labels in (truth, found))
     return PairwiseAccuracy.of(_pairs(client << 32 | group), _pairs(group), _pairs(client))
 

@@ -1,9 +1,10 @@
-"""How well the published groups agree with a truth file."""
+"""Gathers the accuracy figures, the other thresholds and the examples into one result."""
 
 from dataclasses import asdict, dataclass
 
-from policyfold.config.errors import mask_ssns
+from policyfold.config.masking import mask_ssns
 from policyfold.sources.reader import Input
+from policyfold.spark.sql import is_in
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
 from policyfold.steward.evaluate.accuracy import PairwiseAccuracy
@@ -17,9 +18,7 @@ from policyfold.steward.evaluate.pair_counts import (
     mixed_pairs,
 )
 from policyfold.steward.evaluate.truth import read_truth
-from policyfold.steward.explain.breakdown import stored
-from policyfold.steward.masking import masked_record
-from policyfold.steward.snapshot import Snapshot, among, last_snapshot
+from policyfold.steward.snapshot import Snapshot, last_snapshot
 from policyfold.tables.output import Address
 
 _EXAMPLES = 5
@@ -97,7 +96,18 @@ class Evaluation(Shown):
 
 
 def evaluate(output: Address, truth: Input) -> Evaluation:
-    """Compare the groups under `output` with `truth`: two columns, the record id and its true client."""
+    """Measure the groups of a finished run against the true clients.
+
+    Args:
+        output: The OUT of a finished run.
+        truth: Two columns, the record id and its true client, in any form that `run` reads.
+
+    Returns:
+        Pairwise and B-cubed accuracy, estimates at other thresholds, and examples of errors.
+
+    Raises:
+        RefusedError: There is no finished run, or the truth repeats an id or fits no record.
+    """
     with last_snapshot(output, truth) as snapshot, thread_pool() as pool:
         known = read_truth(snapshot, truth)
         labelled, (lower, threshold, higher) = known.labelled, _thresholds(snapshot)
@@ -127,9 +137,9 @@ def evaluate(output: Address, truth: Input) -> Evaluation:
 
 
 def _thresholds(snapshot: Snapshot) -> tuple[list[float], float, list[float]]:
-    """Those below the run's own, its own, and those above."""
-    own = stored(snapshot.model, snapshot.model.scorer.threshold)
-    tried = _PROBABILITIES if snapshot.model.weights else [round(own + by, 6) for by in _SIMILARITY_STEPS]
+    """Return the thresholds to try below the run's own, its own, and those above."""
+    own = snapshot.model.scorer.normalize_one(snapshot.model.scorer.threshold)
+    tried = _PROBABILITIES if snapshot.model.parameters else [round(own + by, 6) for by in _SIMILARITY_STEPS]
     return [level for level in tried if 0 < level < own], own, [level for level in tried if own < level <= 1]
 
 
@@ -143,10 +153,10 @@ def _curve(agreed: Agreement, gained: dict[float, PairCounts], threshold: float)
 
 
 def _examples(snapshot: Snapshot, pairs: list[tuple[str, str]]) -> list[list[Example]]:
-    wanted = among("record_id", {record_id for pair in pairs for record_id in pair})
-    rows = snapshot.read("state_records").where(wanted).select("record_id", "typed").collect()
+    wanted = is_in("record_id", {record_id for pair in pairs for record_id in pair})
+    rows = snapshot.read("state_records").where(wanted).select("record_id", "raw").collect()
     columns = snapshot.model.columns
-    shown = {row[0]: Example(mask_ssns(row[0]), masked_record(row[1], columns)) for row in rows}
+    shown = {row[0]: Example(mask_ssns(row[0]), columns.masked_values(row[1])) for row in rows}
     return [[shown[record_id] for record_id in pair] for pair in pairs]
 
 

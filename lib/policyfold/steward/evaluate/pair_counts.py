@@ -1,16 +1,19 @@
-"""Counting, in Spark, how labelled records agree with their groups. Pairs are counted, never listed."""
+"""Counts in Spark how labelled records agree with their groups. Pairs are counted, never listed."""
 
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-# Pieces of one client are compared pair by pair, which a label such as "unknown" would make endless.
+# A client has a piece for each of its groups and leaders. Pieces are compared pair by pair, which a label
+# such as "unknown" would make endless.
 MOST_PIECES = 300
 
 
 @dataclass(frozen=True)
 class PairCounts:
+    """The pairs that share a group (`found`), and those of them that are one client (`right`)."""
+
     right: int
     found: int
 
@@ -25,8 +28,10 @@ class Agreement:
 
 
 def agreement(labelled: DataFrame, threshold: float, higher: list[float]) -> Agreement:
-    """At each `higher` threshold, a record that its group holds by less stands alone."""
-    # What is held by less than the run's threshold is held by an override, which no threshold undoes.
+    """Count the pairs at the run's threshold, and at each `higher` one with lower-scoring members split
+    off.
+    """
+    # A member that scores below the run's threshold is there by an override, which no threshold undoes.
     leaves = [(F.col("score") >= threshold) & (F.col("score") < level) for level in [threshold, *higher]]
     cells = labelled.groupBy("group_id", "client").agg(
         *(F.count(F.when(~leaving, 1)).alias(f"n{at}") for at, leaving in enumerate(leaves))
@@ -50,7 +55,7 @@ def agreement(labelled: DataFrame, threshold: float, higher: list[float]) -> Agr
 def gained_pairs(
     labelled: DataFrame, review: DataFrame, threshold: float, lower: list[float]
 ) -> dict[float, PairCounts]:
-    """The pairs that each `lower` threshold would add, by joining the near misses that reach it."""
+    """Count the pairs that each `lower` threshold would add, by joining the near misses that reach it."""
     if not lower:
         return {}
     near = review.where((F.col("group_id") != F.col("other_group_id")) & (F.col("score") < threshold))
@@ -71,7 +76,7 @@ def gained_pairs(
 
 
 def misses_by_meeting(labelled: DataFrame, state: DataFrame) -> tuple[int, int]:
-    """How many missed pairs met, and how many never did: their leaders differ and share no key."""
+    """Count the missed pairs that shared a leader or a blocking key, and those that shared neither."""
     client = Window.partitionBy("client")
     pieces = labelled.groupBy("client", "group_id", "leader_id").count()
     is_split = F.min("group_id").over(client) != F.max("group_id").over(client)
@@ -88,7 +93,7 @@ def misses_by_meeting(labelled: DataFrame, state: DataFrame) -> tuple[int, int]:
 
 
 def mixed_pairs(labelled: DataFrame, alike: str, unlike: str, most: int) -> list[tuple[str, str]]:
-    """The ids of some pairs that have one `alike` and two `unlike`, at most one for each `alike`."""
+    """Return the ids of up to `most` pairs that agree in the column `alike` and differ in `unlike`."""
     member = F.struct(unlike, "record_id")
     ends = labelled.groupBy(alike).agg(F.min(member).alias("one"), F.max(member).alias("other"))
     mixed = ends.where(f"one.{unlike} != other.{unlike}").orderBy(F.xxhash64("one.record_id"))

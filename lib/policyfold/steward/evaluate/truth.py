@@ -1,4 +1,4 @@
-"""Reading a truth file, and checking how its ids fit the records."""
+"""Reads a truth file, and checks how its ids fit the records."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,10 @@ from pyspark.sql import functions as F
 from policyfold.config.columns import Columns
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import FieldSettings, Settings
-from policyfold.sources.checks import refuse_repeated_ids, watch
+from policyfold.sources.checks import refuse_repeated_ids, with_checks
 from policyfold.sources.raw_records import as_source
-from policyfold.sources.reader import Input, Source, read_table
+from policyfold.sources.reader import Input, read_table
+from policyfold.sources.source import Source
 from policyfold.steward.snapshot import Snapshot
 
 
@@ -25,13 +26,14 @@ class Truth:
 
 
 def read_truth(snapshot: Snapshot, truth: Input) -> Truth:
+    """Join the truth to `membership`. Raises RefusedError if it repeats an id or fits no record."""
     source, membership = _as_source(snapshot, truth), snapshot.read("membership")
-    watched, verdict = watch(source)
+    checked, finish_checks = with_checks(source)
     known = membership.select("record_id", F.lit(True).alias("known"))
-    ids = watched.groupBy("record_id").agg(F.expr("count(1) AS n"), F.expr("max(trim(typed) != '') AS told"))
+    ids = checked.groupBy("record_id").agg(F.expr("count(1) AS n"), F.expr("max(trim(raw) != '') AS told"))
     counts = "count_if(n > 1)", "count_if(known IS NULL)", "count_if(known AND told)"
     repeated, unknown, fitting = ids.join(known, "record_id", "left").selectExpr(*counts).collect()[0]
-    verdict()
+    finish_checks()
     if repeated:
         _refuse_repeats(source)
     if not fitting:
@@ -39,7 +41,7 @@ def read_truth(snapshot: Snapshot, truth: Input) -> Truth:
             f"The truth gives a client for none of the records in {snapshot.out.address}. Its first column "
             f"must hold their ids ({snapshot.run.configured.columns.id or 'row positions, from 0'})."
         )
-    clients = source.records.selectExpr("record_id", "trim(typed) AS client").where("client != ''")
+    clients = source.records.selectExpr("record_id", "trim(raw) AS client").where("client != ''")
     labelled = membership.join(clients, "record_id", "inner")
     return Truth(labelled, fitting, snapshot.run.counts["records"] - fitting, unknown)
 

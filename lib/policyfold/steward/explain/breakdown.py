@@ -1,4 +1,4 @@
-"""The scorer's account of two sets of records, fit to be shown."""
+"""The score of two sets of records, field by field, with SSNs masked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.config.masking import last_four, mask_ssns
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
-from policyfold.scoring.scorer import NEVER, FieldScore, field_score
+from policyfold.scoring.scorer import UNSCORED
 from policyfold.steward.display import Section, score_text
-from policyfold.steward.masking import last_four, masked_record, packed
+
+# The attributes of these two classes are the keys of `explain --json`.
 
 
 @dataclass(frozen=True)
@@ -19,26 +22,23 @@ class FieldLine:
     field: str
     left: list[str]
     right: list[str]
-    grade: str
+    grade: str  # the comparison level
     weight: float
 
 
 @dataclass(frozen=True)
 class ScoreBreakdown:
-    """Weights, `total` and `needed` are in `unit`; `score` and `threshold` say the same from 0 to 1.
-
-    `total` is None when the two have too little in common to be judged.
-    """
+    """Weights, `total` and `needed` are in `unit`. `score` and `threshold` say the same from 0 to 1."""
 
     left: str
     right: str
     fields: list[FieldLine]
     unit: str
-    total: float | None
+    total: float | None  # None when the two share too few fields to be scored
     needed: float
     score: float
     threshold: float
-    rival: str | None
+    rival: str | None  # the kind of relative that keeps the two apart, if any
 
     @property
     def passes(self) -> bool:
@@ -59,38 +59,33 @@ class ScoreBreakdown:
         return Section([title], ["Field", self.left, self.right, "Grade", f"Weight ({self.unit})"], rows)
 
 
-def stored(model: Model, score: float) -> float:
-    return round(float(model.scorer.stored(np.array([score]))[0]), 6)
-
-
 def compare(model: Model, left: pd.DataFrame, right: pd.DataFrame, names: Sequence[str]) -> ScoreBreakdown:
-    """Each side has its records' `typed` and `cleaned`."""
-    both = pd.concat([left, right])
+    """Score two sets of records, which have `raw` and `cleaned`, and call them by the two `names`."""
+    both, scorer = pd.concat([left, right]), model.scorer
     rows, side = np.arange(len(both)), np.repeat([0, 1], [len(left), len(right)])
-    breakdown = model.scorer.breakdown(model.records(pa.array(both["cleaned"])).merge(rows, side, 2), 0, 1)
+    compared = model.parse(pa.array(both["cleaned"])).merge(rows, side, 2)
     # Masked before cleaning, which would cut an SSN typed as a postcode down to its first five digits.
-    masked = pa.array([packed(masked_record(typed, model.columns)) for typed in both["typed"]])
-    shown = Profiles.parse(model.layout.clean(masked)).merge(rows, side, 2)
+    masked_raw = [FIELD_SEPARATOR.join(model.columns.masked_values(raw).values()) for raw in both["raw"]]
+    masked = Profiles.parse(model.layout.clean(pa.array(masked_raw))).merge(rows, side, 2)
+
+    def shown(at: int, row: int) -> list[str]:
+        values = compared.fields[at].of_row(row)
+        if model.layout.fields[at].comparison.name == "ssn":
+            return sorted(map(last_four, values))
+        return sorted(masked.fields[at].of_row(row)) if values else []
+
+    found = scorer.breakdown(compared, 0, 1)
     return ScoreBreakdown(
-        left=names[0],
-        right=names[1],
-        fields=[_field(model, share, shown) for share in breakdown.shares],
-        unit="bits" if model.weights else "similarity",
-        total=None if breakdown.score == NEVER else breakdown.score,
-        needed=model.scorer.threshold,
-        score=stored(model, breakdown.score),
-        threshold=stored(model, model.scorer.threshold),
-        rival=breakdown.rival,
+        left=mask_ssns(names[0]),
+        right=mask_ssns(names[1]),
+        fields=[
+            FieldLine(field.name, shown(at, 0), shown(at, 1), found.levels[at], found.weights[at])
+            for at, field in enumerate(model.layout.fields)
+        ],
+        unit="bits" if model.parameters else "similarity",
+        total=None if found.score == UNSCORED else found.score,
+        needed=scorer.threshold,
+        score=scorer.normalize_one(found.score),
+        threshold=scorer.normalize_one(scorer.threshold),
+        rival=found.relative,
     )
-
-
-def _field(model: Model, share: FieldScore, shown: Profiles) -> FieldLine:
-    slot, safe = model.layout.fields[share.slot], field_score(shown, share.slot, (0, 1), share.grade, 0)
-
-    def values(compared: list[str], masked: list[str]) -> list[str]:
-        if slot.comparison.name == "ssn":
-            return sorted(map(last_four, compared))
-        return sorted(masked) if compared else []
-
-    left, right = values(share.left, safe.left), values(share.right, safe.right)
-    return FieldLine(slot.name, left, right, share.grade, share.weight)

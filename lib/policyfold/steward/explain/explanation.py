@@ -1,19 +1,20 @@
-"""Why a record is in its group, and why two records are together or apart."""
+"""Fetches the groups of the records in question, and puts the explanation together."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
-from policyfold.clustering.decisions import Decision
-from policyfold.config.errors import RefusedError, mask_ssns
+from policyfold.clustering.constraints import Override
+from policyfold.config.errors import RefusedError
+from policyfold.config.masking import mask_ssns
+from policyfold.spark.sql import fetch, is_in
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
 from policyfold.steward.explain.breakdown import ScoreBreakdown
 from policyfold.steward.explain.reasons import Case, Reason, described
-from policyfold.steward.masking import masked_record
-from policyfold.steward.snapshot import MOST_MEMBERS, Snapshot, among, fetch, last_snapshot
+from policyfold.steward.snapshot import MAX_MEMBERS, Snapshot, last_snapshot
 from policyfold.tables.output import Address
-from policyfold.tables.overrides import read_decisions
+from policyfold.tables.overrides import read_overrides
 
 _MEMBERS_SHOWN = 12
 
@@ -62,63 +63,75 @@ class Explanation(Shown):
 
 
 def explain(output: Address, record_id: str, other_record_id: str | None = None) -> Explanation:
-    """The evidence that holds one record in its group, or that puts two together or apart."""
+    """Say why a record is in its group, or why two records are together or apart.
+
+    Args:
+        output: The OUT of a finished run.
+        record_id: The record to explain.
+        other_record_id: A second record, to compare with the first.
+
+    Returns:
+        The reason, the scores field by field and the groups, with SSNs masked. It prints as tables.
+
+    Raises:
+        RefusedError: An id is unknown, or `output` holds no finished run.
+    """
     ids = list(dict.fromkeys(str(one) for one in (record_id, other_record_id) if one is not None))
     with last_snapshot(output) as snapshot, thread_pool() as pool:
-        model, decided = pool.submit(lambda: snapshot.model), pool.submit(read_decisions, snapshot.out)
-        applied, asked = pool.submit(_applied, snapshot), _asked(snapshot, ids)
-        groups, places = list(dict.fromkeys(asked["group_id"])), set(asked["neighbourhood"])
-        index = pool.submit(_index, snapshot, places) if len(groups) == 2 else None
-        members = snapshot.members(groups, neighbourhoods=places, first=ids).set_index(
+        model, decided = pool.submit(lambda: snapshot.model), pool.submit(read_overrides, snapshot.out)
+        applied, asked = pool.submit(_applied, snapshot), _groups_of(snapshot, ids)
+        groups, components = list(dict.fromkeys(asked["group_id"])), set(asked["component"])
+        index = pool.submit(_index, snapshot, components) if len(groups) == 2 else None
+        members = snapshot.members(groups, components=components, first=ids).set_index(
             "record_id", drop=False
         )
-        binding = sorted(one for one in applied.result() if set(one.pair) <= set(members.index))
-        case = Case(model.result(), members, binding)
+        in_groups = sorted(one for one in applied.result() if set(one.pair) <= set(members.index))
+        case = Case(model.result(), members, in_groups)
         if index:
-            met = _have_met(case, ids, index.result())
-            reason = case.for_apart(ids[0], ids[1], met=met, same_component=len(places) == 1)
+            met = _share_a_key(case, ids, index.result())
+            reason = case.for_apart(ids[0], ids[1], met=met, same_component=len(components) == 1)
         else:
             reason = case.for_together(*ids) if len(ids) == 2 else case.for_one(*ids)
         return _explanation(case, ids, reason, _notes(members, decided.result(), applied.result()))
 
 
-def _asked(snapshot: Snapshot, ids: list[str]) -> pd.DataFrame:
-    """Each id's `group_id` and `neighbourhood`."""
-    wanted = among("record_id", ids)
-    placed = snapshot.read("membership").where(wanted).select("record_id", "group_id")
-    state = snapshot.read("state_records").where(wanted).select("record_id", "neighbourhood")
-    found = fetch(state.join(placed.hint("broadcast"), "record_id", "inner")).set_index("record_id")
+def _groups_of(snapshot: Snapshot, ids: list[str]) -> pd.DataFrame:
+    """Return each id's `group_id` and `component`. Raises RefusedError for an unknown id."""
+    wanted = is_in("record_id", ids)
+    members = snapshot.read("membership").where(wanted).select("record_id", "group_id")
+    state = snapshot.read("state_records").where(wanted).select("record_id", "component")
+    found = fetch(state.join(members.hint("broadcast"), "record_id", "inner")).set_index("record_id")
     if unknown := [one for one in ids if one not in found.index]:
         raise RefusedError(f"{snapshot.out.address} has no record with the id {' or '.join(unknown)}.")
     return found.loc[ids]
 
 
-def _applied(snapshot: Snapshot) -> set[Decision]:
+def _applied(snapshot: Snapshot) -> set[Override]:
     if "state_overrides" not in snapshot.run.versions:
         return set()
-    return {Decision(*row) for row in snapshot.read("state_overrides").select(*Decision._fields).collect()}
+    return {Override(*row) for row in snapshot.read("state_overrides").select(*Override._fields).collect()}
 
 
-def _index(snapshot: Snapshot, neighbourhoods: set[int]) -> dict[str, list[int]]:
-    leaders = snapshot.read("state_records").where(among("neighbourhood", neighbourhoods))
+def _index(snapshot: Snapshot, components: set[int]) -> dict[str, list[int]]:
+    leaders = snapshot.read("state_records").where(is_in("component", components))
     return {row[0]: row[1] for row in leaders.where("keys IS NOT NULL").select("leader_id", "keys").collect()}
 
 
-def _have_met(case: Case, ids: list[str], index: dict[str, list[int]]) -> bool:
-    """Whether the two groups hold records of one leader, or of leaders that share a key."""
+def _share_a_key(case: Case, ids: list[str], index: dict[str, list[int]]) -> bool:
+    """Say whether the two groups hold records of one leader, or of leaders that share a key."""
     leaders = [set(case.group_of(record_id)["leader_id"]) for record_id in ids]
     keys = [{key for leader in side for key in index[leader]} for side in leaders]
     return bool(leaders[0] & leaders[1] or keys[0] & keys[1])
 
 
-def _notes(members: pd.DataFrame, decided: set[Decision], applied: set[Decision]) -> list[str]:
+def _notes(members: pd.DataFrame, decided: frozenset[Override], applied: set[Override]) -> list[str]:
     notes = [
         f"The next run {'applies' if one in decided else 'drops'} the override that {described(one)}."
         for one in sorted(decided ^ applied)
         if set(one.pair) & set(members.index)
     ]
-    if members["size"].max() > MOST_MEMBERS:
-        notes.append(f"Only {MOST_MEMBERS:,} records of a larger group were compared.")
+    if members["size"].max() > MAX_MEMBERS:
+        notes.append(f"Only {MAX_MEMBERS:,} records of a larger group were compared.")
     return notes
 
 
@@ -131,9 +144,7 @@ def _explanation(case: Case, ids: list[str], reason: Reason, notes: list[str]) -
         reason=mask_ssns(reason.sentence),
         notes=[mask_ssns(note) for note in notes],
         groups=groups,
-        comparisons=[
-            replace(one, left=mask_ssns(one.left), right=mask_ssns(one.right)) for one in reason.comparisons
-        ],
+        comparisons=reason.comparisons,
     )
 
 
@@ -141,10 +152,7 @@ def _group(case: Case, record_id: str, asked: list[str]) -> Group:
     rows, columns = case.group_of(record_id).to_dict("records"), case.model.columns
     members = [
         Member(
-            mask_ssns(row["record_id"]),
-            row["is_centroid"],
-            row["score"],
-            masked_record(row["typed"], columns),
+            mask_ssns(row["record_id"]), row["is_centroid"], row["score"], columns.masked_values(row["raw"])
         )
         for place, row in enumerate(rows)
         if place < _MEMBERS_SHOWN or row["record_id"] in asked

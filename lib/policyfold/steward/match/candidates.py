@@ -1,6 +1,6 @@
-"""Finding new records' candidate groups through the centroid index, and judging them.
+"""Finds new records' candidate groups through the key index, and gives each record a verdict.
 
-A few records are judged on the driver, which spares them every Python worker and nearly every shuffle.
+A few records are scored on the driver, which spares them every Python worker and nearly every shuffle.
 """
 
 from functools import partial
@@ -13,60 +13,57 @@ from pyspark.sql import functions as F
 from policyfold.arrays import Strings, as_array
 from policyfold.blocking.keys import key_lists
 from policyfold.clustering.edges import score_packed
-from policyfold.spark.arrow import DOUBLE, LONG, TEXT, map_tables, partition_by, schema
+from policyfold.sources.source import RAW_RECORDS
+from policyfold.spark.arrow import map_tables, partition_by
 from policyfold.spark.session import parallelism
+from policyfold.spark.sql import fetch, is_in
 from policyfold.spark.workspace import Workspace
-from policyfold.stages.key_index import index_hits, index_links
-from policyfold.steward.match.verdicts import CANDIDATES, judge
-from policyfold.steward.snapshot import MOST_MEMBERS, Snapshot, among, fetch, first_members
+from policyfold.stages.key_index import index_edges, index_hits
+from policyfold.steward.match.verdicts import VERDICT_COLUMNS, decide
+from policyfold.steward.snapshot import MAX_MEMBERS, Snapshot, first_members
 
-RESULT = schema(
-    record_id=TEXT,
-    verdict=TEXT,
-    group_id=LONG,
-    score=DOUBLE,
-    **{
-        f"{name}_{rank}": kind
-        for rank in range(1, CANDIDATES + 1)
-        for name, kind in (("candidate", LONG), ("score", DOUBLE))
-    },
-)
-_EVIDENCE = pa.schema({"record_id": pa.string(), "group_id": pa.int64(), "cleaned": pa.string()})
+_CLEANED = pa.schema({"record_id": pa.string(), "cleaned": pa.string()})
+# A row for each member of each of a new record's candidate groups.
+_MEMBERS = pa.schema({"record_id": pa.string(), "group_id": pa.int64(), "cleaned": pa.string()})
 
 
-def judge_many(snapshot: Snapshot, records: DataFrame, count: int) -> DataFrame:
-    """From `record_id` and `typed`. With no scratch to write, the input is read more than once."""
+def match_many(snapshot: Snapshot, records: DataFrame, count: int) -> DataFrame:
+    """Return VERDICT_COLUMNS for `count` raw records. They are read more than once."""
     spark, model = snapshot.out.spark, snapshot.model
-    state, membership = snapshot.read("state_records"), snapshot.read("membership")
+    stored, membership = snapshot.read("state_records"), snapshot.read("membership")
     work = Workspace(spark, lambda rows, _: rows, parallelism(spark), count)
 
     def clean(table: pa.Table) -> pa.Table:
-        return table.append_column("cleaned", model.layout.clean(as_array(table["typed"])))
+        return table.append_column("cleaned", model.layout.clean(as_array(table["raw"])))
 
-    cleaned = map_tables(records.select("record_id", "typed"), clean, schema(record_id=TEXT, cleaned=TEXT))
-    links = index_links(work, cleaned, state, model).select("record_id", "leader_id")
-    groups = links.join(membership.select("leader_id", "group_id"), "leader_id", "inner")
-    members = first_members(membership, MOST_MEMBERS).select("group_id", F.col("record_id").alias("member"))
-    evidence = groups.select("record_id", "group_id").distinct().join(members, "group_id", "inner")
-    evidence = evidence.join(state.select(F.col("record_id").alias("member"), "cleaned"), "member", "inner")
-    rows = cleaned.toDF("record_id", "asked").join(evidence.drop("member"), "record_id", "left")
-    step = partial(judge, model=model)
-    return map_tables(partition_by(rows, "record_id", work.tasks), step, RESULT, key="record_id")
+    cleaned = map_tables(records.select(*RAW_RECORDS.names), clean, _CLEANED)
+    edges = index_edges(work, cleaned, stored, model).select("record_id", "leader_id")
+    groups = edges.join(membership.select("leader_id", "group_id"), "leader_id", "inner")
+    member_ids = first_members(membership, MAX_MEMBERS).select("group_id", F.col("record_id").alias("member"))
+    members = groups.select("record_id", "group_id").distinct().join(member_ids, "group_id", "inner")
+    members = members.join(stored.select(F.col("record_id").alias("member"), "cleaned"), "member", "inner")
+    rows = cleaned.toDF("record_id", "query").join(members.drop("member"), "record_id", "left")
+    return map_tables(
+        partition_by(rows, "record_id", work.tasks),
+        partial(decide, model=model),
+        VERDICT_COLUMNS,
+        key="record_id",
+    )
 
 
-def judge_few(snapshot: Snapshot, records: pd.DataFrame) -> list[dict[str, object]]:
-    """The rows that `judge_many` would give."""
+def match_few(snapshot: Snapshot, records: pd.DataFrame) -> list[dict[str, object]]:
+    """Return the rows that `match_many` would give."""
     if records.empty:
         return []
-    ids, asked = pa.array(records["record_id"]), snapshot.model.layout.clean(pa.array(records["typed"]))
-    evidence = _members_of_linked(snapshot, _links(snapshot, ids, asked))
-    table = pa.table({"record_id": ids, "asked": asked}).join(evidence, "record_id", join_type="left outer")
-    return list(judge(table.sort_by("record_id"), snapshot.model).to_pylist())
+    ids, cleaned = pa.array(records["record_id"]), snapshot.model.layout.clean(pa.array(records["raw"]))
+    members = _candidate_members(snapshot, _edges(snapshot, ids, cleaned))
+    table = pa.table({"record_id": ids, "query": cleaned}).join(members, "record_id", join_type="left outer")
+    return list(decide(table.sort_by("record_id"), snapshot.model).to_pylist())
 
 
-def _links(snapshot: Snapshot, ids: Strings, asked: Strings) -> pd.DataFrame:
+def _edges(snapshot: Snapshot, ids: Strings, cleaned: Strings) -> pd.DataFrame:
     model = snapshot.model
-    profiles = model.records(asked)
+    profiles = model.parse(cleaned)
     keys = key_lists(profiles, model.global_keys).to_pylist()
     left = pd.DataFrame({"record_id": ids.to_pylist(), "profile": profiles.pack().to_pylist(), "key": keys})
     left = left.explode("key").dropna().astype({"key": "int64"})
@@ -78,22 +75,21 @@ def _links(snapshot: Snapshot, ids: Strings, asked: Strings) -> pd.DataFrame:
     return pairs[score_packed(pa.array(pairs["profile"]), pa.array(pairs["right_profile"]), model)[0]]
 
 
-def _members_of_linked(snapshot: Snapshot, links: pd.DataFrame) -> pa.Table:
-    if links.empty:
-        return _EVIDENCE.empty_table()
-    # A group never reaches beyond its neighbourhood, so one query finds the groups and their members.
-    state = snapshot.read("state_records").where(among("neighbourhood", set(links["neighbourhood"])))
-    placed = snapshot.read("membership").join(
-        F.broadcast(state.select("record_id", "cleaned")), "record_id", "inner"
+def _candidate_members(snapshot: Snapshot, edges: pd.DataFrame) -> pa.Table:
+    if edges.empty:
+        return _MEMBERS.empty_table()
+    # A group never reaches beyond its connected component, so one query finds the groups and their members.
+    stored = snapshot.read("state_records").where(is_in("component", set(edges["component"])))
+    rows = snapshot.read("membership").join(
+        F.broadcast(stored.select("record_id", "cleaned")), "record_id", "inner"
     )
-    group = Window.partitionBy("group_id")
-    is_linked = among("leader_id", set(links["leader_id"]))
-    placed = placed.withColumn("linked", F.collect_set(F.when(is_linked, F.col("leader_id"))).over(group))
+    if_found = F.when(is_in("leader_id", set(edges["leader_id"])), F.col("leader_id"))
+    rows = rows.withColumn("leaders", F.collect_set(if_found).over(Window.partitionBy("group_id")))
     members = fetch(
-        first_members(placed.where("size(linked) > 0"), MOST_MEMBERS).select("group_id", "cleaned", "linked")
+        first_members(rows.where("size(leaders) > 0"), MAX_MEMBERS).select("group_id", "cleaned", "leaders")
     )
-    led = members.drop_duplicates("group_id").explode("linked").rename(columns={"linked": "leader_id"})
-    groups = links.merge(led[["leader_id", "group_id"]], on="leader_id")
+    leaders = members.drop_duplicates("group_id").explode("leaders").rename(columns={"leaders": "leader_id"})
+    groups = edges.merge(leaders[["leader_id", "group_id"]], on="leader_id")
     candidates = groups[["record_id", "group_id"]].drop_duplicates()
-    evidence = candidates.merge(members[["group_id", "cleaned"]], on="group_id")
-    return pa.Table.from_pandas(evidence, _EVIDENCE, preserve_index=False)
+    found = candidates.merge(members[["group_id", "cleaned"]], on="group_id")
+    return pa.Table.from_pandas(found, _MEMBERS, preserve_index=False)

@@ -1,4 +1,4 @@
-"""Where `match` writes its verdicts: never over anything, and never in OUT."""
+"""Writes the verdicts of `match`: never over anything, and never into OUT."""
 
 import csv
 import os
@@ -12,9 +12,10 @@ from pyspark.sql import DataFrame
 
 from policyfold.config.errors import RefusedError
 from policyfold.sources.listing import cause_of
+from policyfold.spark.sql import escape_glob
 from policyfold.steward.display import escaped
 from policyfold.tables.catalog import PREFIX, Catalog
-from policyfold.tables.files import LocalFiles, SparkFiles, literal, open_files
+from policyfold.tables.files import LocalFiles, SparkFiles, open_files
 from policyfold.tables.folder import Folder
 from policyfold.tables.location import Location
 from policyfold.tables.schemas import TABLES
@@ -23,6 +24,7 @@ _FORMULA_STARTS = tuple("=+-@")
 
 
 def check_destination(destination: str, out: Location) -> None:
+    """Raise RefusedError if the destination exists or is part of OUT."""
     if destination.startswith(PREFIX):
         name = destination.rpartition(".")[2].removeprefix(PREFIX).strip("`").lower()
         is_inside = isinstance(out, Catalog) and name in TABLES
@@ -36,7 +38,7 @@ def check_destination(destination: str, out: Location) -> None:
 
 
 def write_verdicts(rows: DataFrame, destination: str) -> dict[str, int]:
-    """How many there were of each verdict."""
+    """Write the verdicts, and return the count of each. Raises RefusedError if they cannot be written."""
     spark = rows.sparkSession
     with _refusing_unwritable(destination):
         if destination.startswith(PREFIX):
@@ -49,18 +51,18 @@ def write_verdicts(rows: DataFrame, destination: str) -> dict[str, int]:
             is_parquet = destination.lower().endswith(".parquet")
             rows.write.format("parquet" if is_parquet else "delta").mode("error").save(path)
             written = (
-                spark.read.parquet(literal(path)) if is_parquet else spark.read.format("delta").load(path)
+                spark.read.parquet(escape_glob(path)) if is_parquet else spark.read.format("delta").load(path)
             )
     return {row[0]: row[1] for row in written.groupBy("verdict").count().collect()}
 
 
 def as_cell(text: str) -> str:
-    """A spreadsheet would run what starts like a formula."""
+    """Quote text that starts like a formula, which a spreadsheet would run."""
     return "'" * text.lstrip().startswith(_FORMULA_STARTS) + escaped(text)
 
 
 def _write_csv(rows: DataFrame, destination: str) -> dict[str, int]:
-    """One file, which Spark cannot write: the rows pass through the driver, a partition at a time."""
+    """Write one file. Spark cannot, so the rows pass through the driver, a partition at a time."""
     if "://" in destination:
         raise RefusedError(f"A CSV file is written locally, but the destination is {destination}.")
     path, counts = Path(destination).expanduser(), Counter[str]()

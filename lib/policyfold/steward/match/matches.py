@@ -1,4 +1,4 @@
-"""Which client is this? The centroid index as a service."""
+"""Reads the new records, matches them on the driver or in Spark, and reports the verdicts."""
 
 import os
 from collections import Counter
@@ -9,15 +9,16 @@ from typing import Any
 from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as F
 
-from policyfold.config.errors import mask_ssns
+from policyfold.config.masking import mask_ssns
 from policyfold.config.settings import Config, load_settings
 from policyfold.sources.reader import Input
+from policyfold.spark.arrow import spark_schema
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
-from policyfold.steward.match.candidates import RESULT, judge_few, judge_many
+from policyfold.steward.match.candidates import match_few, match_many
 from policyfold.steward.match.destination import check_destination, write_verdicts
 from policyfold.steward.match.query import read_query
-from policyfold.steward.match.verdicts import CANDIDATES, VERDICTS
+from policyfold.steward.match.verdicts import CANDIDATES, VERDICT_COLUMNS, VERDICTS
 from policyfold.steward.snapshot import last_snapshot
 from policyfold.tables.output import Address
 
@@ -42,10 +43,20 @@ class Matches(Shown):
 
 
 def match(source: Input, against: Address, output: Address | None = None, config: Config = None) -> Matches:
-    """Find the client of each record of `source` among the groups under `against`, which is only read.
+    """Find the client of each new record among the groups of a finished run, which is only read.
 
-    `output` receives every verdict: a `.csv` file, a `.parquet` folder, `table:NAME`, or else a Delta path.
-    `config` says how to read `source`, if that differs from the last run's input.
+    Args:
+        source: The new records, in any form that `run` reads.
+        against: The OUT of a finished run.
+        output: Where to write every verdict: a `.csv` file, a `.parquet` folder, `table:NAME`, or else a
+            Delta path.
+        config: How to read `source`, if that differs from the last run's input.
+
+    Returns:
+        The count of each verdict, and the first 200 verdicts.
+
+    Raises:
+        RefusedError: The records cannot be read, there is no finished run, or `output` exists or is in OUT.
     """
     destination = None if output is None else os.fspath(output)
     with last_snapshot(against, source) as snapshot, thread_pool() as pool:
@@ -55,23 +66,23 @@ def match(source: Input, against: Address, output: Address | None = None, config
         for table in ("state_records", "membership"):
             pool.submit(snapshot.read, table)
         settings = stored.model_copy(update={"id": None}) if config is None else load_settings(config)
-        asked = read_query(snapshot, source, settings)
-        few = asked.few(FEW)
+        query = read_query(snapshot, source, settings)
+        few = query.few(FEW)
         model.result()
         if few is None:
-            return _of_many(judge_many(snapshot, asked.rows, asked.checked_count()), destination, asked.notes)
-        rows, spark = judge_few(snapshot, few), snapshot.out.spark
+            return _of_many(match_many(snapshot, query.rows, query.checked_count()), destination, query.notes)
+        rows, spark = match_few(snapshot, few), snapshot.out.spark
 
         def frame() -> DataFrame:
-            return spark.createDataFrame([tuple(row.values()) for row in rows], RESULT)
+            return spark.createDataFrame([tuple(row.values()) for row in rows], spark_schema(VERDICT_COLUMNS))
 
         if destination is not None:
             write_verdicts(frame(), destination)
-        return _matches(Counter(str(row["verdict"]) for row in rows), rows, asked.notes, frame, destination)
+        return _matches(Counter(str(row["verdict"]) for row in rows), rows, query.notes, frame, destination)
 
 
 def _of_many(verdicts: DataFrame, destination: str | None, notes: list[str]) -> Matches:
-    """With nowhere to keep them, the verdicts are computed for one action only."""
+    """Write or show the verdicts in a single action, since there is no scratch to keep them in."""
     if destination is not None:
         return _matches(write_verdicts(verdicts, destination), [], notes, lambda: verdicts, destination)
     observation = Observation()

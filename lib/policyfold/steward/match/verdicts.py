@@ -1,4 +1,4 @@
-"""Scoring new records against whole groups, and deciding whose they are. No Spark in here."""
+"""Scores new records against whole groups, and decides whose they are. It needs no Spark."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,29 +6,36 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Floats, Ints, as_array, first_of_each, integers, rank_within, renumber
 from policyfold.config.columns import FIELD_SEPARATOR
+from policyfold.config.masking import SSN_AS_ID, last_four
 from policyfold.scoring.model import Model
-from policyfold.steward.masking import last_four
 
 MATCH, AMBIGUOUS, NEW_CLIENT = VERDICTS = ("match", "ambiguous", "new client")
 CANDIDATES = 3
-_WRITTEN_AS_SSN = r"(^|[^\w-])\d{3}[-. ]\d{2}[-. ]\d{4}($|\D)"
+VERDICT_COLUMNS = pa.schema(
+    {"record_id": pa.string(), "verdict": pa.string(), "group_id": pa.int64(), "score": pa.float64()}
+    | {
+        f"{name}_{rank}": kind
+        for rank in range(1, CANDIDATES + 1)
+        for name, kind in (("candidate", pa.int64()), ("score", pa.float64()))
+    }
+)
 
 
-def judge(table: pa.Table, model: Model) -> pa.Table:
-    """One row for each new record, from a row for each member of each of its candidate groups.
+def decide(table: pa.Table, model: Model) -> pa.Table:
+    """Return VERDICT_COLUMNS, given a row for each member of each new record's candidate groups.
 
-    The rows have the new `record_id` and its `asked` values, and the member's `group_id` and `cleaned`
-    values, which are null for a record with no candidate. All of a record's rows must be there.
+    A row has the new record's `record_id` and cleaned values (`query`), and the member's `group_id` and
+    `cleaned`, which are null if there is no candidate. All of a record's rows must be there.
     """
     record = renumber(as_array(table["record_id"]))
     first = first_of_each(record)
     owner, group, scores = _scored_candidates(table, record, model)
     rank = rank_within(owner, -scores, group)
     ranked, groups = np.full((CANDIDATES, len(first)), -np.inf), np.full((CANDIDATES, len(first)), -1)
-    kept = (rank < CANDIDATES) & (scores >= model.scorer.plausible - model.scorer.margin)
+    kept = (rank < CANDIDATES) & (scores >= model.scorer.edge_threshold - model.scorer.margin)
     ranked[rank[kept], owner[kept]], groups[rank[kept], owner[kept]] = scores[kept], group[kept]
     fits, leads = ranked[0] >= model.scorer.threshold, ranked[1] <= ranked[0] - model.scorer.margin
-    shown, matched = np.round(model.scorer.stored(ranked), 6), fits & leads
+    shown, matched = np.round(model.scorer.normalize(ranked), 6), fits & leads
     columns = {
         "record_id": _safe_ids(table.take(first), model),
         "verdict": pa.array(np.select([matched, fits], [MATCH, AMBIGUOUS], NEW_CLIENT)),
@@ -42,7 +49,7 @@ def judge(table: pa.Table, model: Model) -> pa.Table:
 
 
 def _scored_candidates(table: pa.Table, record: Ints, model: Model) -> tuple[Ints, Ints, Floats]:
-    """For each candidate: its record's number, its group id, and their score."""
+    """Return, for each candidate, its record's number, its group id and their score."""
     has_member = pc.is_valid(as_array(table["cleaned"]))
     members, record = table.filter(has_member), record[np.asarray(has_member)]
     if not len(members):
@@ -50,18 +57,18 @@ def _scored_candidates(table: pa.Table, record: Ints, model: Model) -> tuple[Int
     group = integers(members["group_id"])
     candidate = renumber(record << 32 | renumber(group))
     first = first_of_each(candidate)
-    both = pa.concat_arrays([as_array(members["asked"]).take(first), as_array(members["cleaned"])])
-    records, places = model.records(both), np.arange(len(first))
+    both = pa.concat_arrays([as_array(members["query"]).take(first), as_array(members["cleaned"])])
+    records, places = model.parse(both), np.arange(len(first))
     groups = records.merge(len(first) + np.arange(len(members)), candidate, len(first))
     return record[first], group[first], model.scorer.score(records, places, groups, places)
 
 
 def _safe_ids(records: pa.Table, model: Model) -> pa.Array:
-    """Ids are for joining back, so nine digits are masked only if they are known to be an SSN."""
-    ids, slot = as_array(records["record_id"]), model.layout.find("ssn")
-    is_ssn = pc.match_substring_regex(ids, _WRITTEN_AS_SSN)
-    if slot is not None:
-        own = pc.list_element(pc.split_pattern(as_array(records["asked"]), FIELD_SEPARATOR), slot)
+    """Mask an id only if it is known to be an SSN, since the verdicts must join back to the input."""
+    ids, ssn_field = as_array(records["record_id"]), model.layout.index_of("ssn")
+    is_ssn = pc.match_substring_regex(ids, SSN_AS_ID)
+    if ssn_field is not None:
+        own = pc.list_element(pc.split_pattern(as_array(records["query"]), FIELD_SEPARATOR), ssn_field)
         is_own = pc.and_(pc.equal(pc.utf8_ltrim(ids, "0"), own), pc.greater(pc.utf8_length(own), 4))
         is_ssn = pc.or_(is_ssn, is_own)
     hidden = pa.array([last_four(one) for one in ids.filter(is_ssn).to_pylist()], pa.string())

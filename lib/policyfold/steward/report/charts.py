@@ -12,7 +12,6 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from policyfold.scoring.parameters import CONTEXTS
 from policyfold.steward.display import visible
-from policyfold.steward.explain.breakdown import stored
 from policyfold.steward.report.figures import SCORE_BINS, Figures
 
 _BLUE, _ORANGE, _GREY = "#2f6690", "#d9822b", "#8a94a0"
@@ -28,19 +27,20 @@ class Chart:
 
 
 def charts(figures: Figures) -> list[Chart]:
+    """Draw every chart of the report."""
     weights = (
         (
             "Learned weights",
-            "Bits of evidence when a field is equal or different; dots are the grades between.",
+            "Match weights when a field is equal or different; dots are the levels between.",
         )
-        if figures.model.weights
+        if figures.model.parameters
         else ("Field weights", "Each field's share of the score, when both records have every field.")
     )
     drawings: list[tuple[str, str, Callable[[Axes, Figures], None]]] = [
         ("Records and groups", "After each run.", _trend),
         ("Group sizes", "Groups by their number of records.", _sizes),
         ("Scores", "Records against the rest of their group, and doubtful pairs of groups.", _scores),
-        (*weights, _learned_weights if figures.model.weights else _given_weights),
+        (*weights, _learned_weights if figures.model.parameters else _given_weights),
         ("Field completeness", "Records with a value, fillers included.", _completeness),
         ("Stage timings", "Seconds in the last run.", _timings),
     ]
@@ -87,14 +87,14 @@ def _sizes(axes: Axes, figures: Figures) -> None:
 
 
 def _scores(axes: Axes, figures: Figures) -> None:
-    series = ("together", figures.held_by_bin, _BLUE), ("apart", figures.apart_by_bin, _ORANGE)
+    series = ("together", figures.members_by_bin, _BLUE), ("apart", figures.apart_by_bin, _ORANGE)
     for label, counts, colour in series:
         heights = [counts.get(at, 0) for at in range(SCORE_BINS)]
         edges = [at / SCORE_BINS for at in range(SCORE_BINS + 1)]
         axes.stairs(heights, edges, fill=True, color=colour, alpha=0.75, label=label)
-    threshold = stored(figures.model, figures.model.scorer.threshold)
+    threshold = figures.model.scorer.normalize_one(figures.model.scorer.threshold)
     axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold {threshold:.3g}")
-    most = max([10, *figures.held_by_bin.values(), *figures.apart_by_bin.values()])
+    most = max([10, *figures.members_by_bin.values(), *figures.apart_by_bin.values()])
     axes.set(xlabel="score", xlim=(0, 1), ylim=(0.5, 2 * most), yscale="log")
     axes.yaxis.set_major_formatter(StrMethodFormatter(_COUNT))
     axes.tick_params(which="minor", left=False, labelleft=False)
@@ -102,15 +102,15 @@ def _scores(axes: Axes, figures: Figures) -> None:
 
 
 def _learned_weights(axes: Axes, figures: Figures) -> None:
-    assert figures.model.weights
-    bits = {
-        name: [grade.bits for grade in slot.contexts[CONTEXTS[0]].values()]
-        for name, slot in figures.model.weights.slots.items()
+    assert figures.model.parameters
+    weights = {
+        name: [level.match_weight for level in field.contexts[CONTEXTS[0]].values()]
+        for name, field in figures.model.parameters.fields.items()
     }
-    _bars(axes, {name: grades[0] for name, grades in bits.items()})
-    axes.barh(range(len(bits)), [grades[-1] for grades in bits.values()], color=_ORANGE)
-    for row, grades in enumerate(bits.values()):
-        axes.plot(grades[1:-1], [row] * (len(grades) - 2), "o", color="white", mec="black", markersize=3)
+    _bars(axes, {name: levels[0] for name, levels in weights.items()})
+    axes.barh(range(len(weights)), [levels[-1] for levels in weights.values()], color=_ORANGE)
+    for row, levels in enumerate(weights.values()):
+        axes.plot(levels[1:-1], [row] * (len(levels) - 2), "o", color="white", mec="black", markersize=3)
     axes.axvline(0, color=_GREY, linewidth=0.8)
     axes.set(xlabel="bits")
 

@@ -1,11 +1,10 @@
-"""Groups laid out for the report, with each value that differs from the first row's marked."""
+"""Lays example groups out for the report, and marks each value that differs from the first row's."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.steward.display import score_text
-from policyfold.steward.masking import masked_record
 from policyfold.steward.report.figures import Figures
 
 
@@ -51,15 +50,13 @@ def _members(figures: Figures, *groups: int) -> list[dict[Any, Any]]:
 
 def _lines(members: list[dict[Any, Any]], columns: Columns, named: tuple[str, ...] = ()) -> list[Line]:
     def spelled(row: dict[Any, Any]) -> list[str]:
-        return [
-            "".join(filter(str.isalnum, value.casefold())) for value in row["typed"].split(FIELD_SEPARATOR)
-        ]
+        return ["".join(filter(str.isalnum, value.casefold())) for value in row["raw"].split(FIELD_SEPARATOR)]
 
     lines, first = [], spelled(members[0])
     for row in members:
         # Compared unmasked, so that two SSNs with the same last four digits still show as different.
         differs = [bool(ours) and ours != theirs for ours, theirs in zip(spelled(row), first, strict=True)]
-        cells = list(zip(masked_record(row["typed"], columns).values(), differs, strict=False))
+        cells = list(zip(columns.masked_values(row["raw"]).values(), differs, strict=False))
         lines.append(
             Line(row["group_id"], row["record_id"], row["is_centroid"], row["record_id"] in named, cells)
         )

@@ -11,8 +11,9 @@ from pyspark.sql import functions as F
 from policyfold.blocking.keys import key_lists
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
+from policyfold.spark.sql import fetch, is_in
 from policyfold.spark.threads import thread_pool
-from policyfold.steward.snapshot import Snapshot, among, fetch
+from policyfold.steward.snapshot import Snapshot
 from policyfold.tables.run import Run
 from policyfold.tables.runs import read_runs
 
@@ -33,7 +34,7 @@ class Figures:
     runs: list[Run]
     model: Model
     groups_by_size: dict[int, int]
-    held_by_bin: dict[int, int]  # records in company, by their score
+    members_by_bin: dict[int, int]  # records that share a group, by their score
     apart_by_bin: dict[int, int]  # doubtful pairs of groups, by theirs
     cases_by_reason: dict[str, int]
     blocks: list[Block]
@@ -43,12 +44,16 @@ class Figures:
 
 
 def gather(snapshot: Snapshot) -> Figures:
+    """Run the report's queries."""
     groups, review, model = snapshot.read("groups"), snapshot.read("review"), snapshot.model
     with thread_pool() as pool:
         blocks, runs = pool.submit(_largest_blocks, snapshot), pool.submit(read_runs, snapshot.out)
-        sizes, held = pool.submit(_tally, groups, "size"), pool.submit(_by_score, snapshot.read("membership"))
+        sizes, members_scores = (
+            pool.submit(_count_by, groups, "size"),
+            pool.submit(_by_score, snapshot.read("membership")),
+        )
         apart = pool.submit(_by_score, review.where("group_id != other_group_id"))
-        reasons = pool.submit(_tally, review, "reason")
+        reasons = pool.submit(_count_by, review, "reason")
         by_size = groups.where("size > 1").orderBy(F.desc("size"), "group_id")
         largest = [row[0] for row in by_size.select("group_id").limit(_LARGEST_GROUPS).collect()]
         cases = fetch(review.orderBy(F.desc("doubt"), "record_id").limit(_CASES))
@@ -58,13 +63,15 @@ def gather(snapshot: Snapshot) -> Figures:
         )
     # A record that is alone has the score 1, which nothing was compared to earn.
     top = SCORE_BINS - 1
-    in_company = held.result() | {top: held.result().get(top, 0) - sizes.result().get(1, 0)}
+    members_by_bin = members_scores.result() | {
+        top: members_scores.result().get(top, 0) - sizes.result().get(1, 0)
+    }
     return Figures(
         run=snapshot.run,
         runs=[run for run in runs.result() if run.run_id <= snapshot.run.run_id],
         model=model,
         groups_by_size=sizes.result(),
-        held_by_bin=in_company,
+        members_by_bin=members_by_bin,
         apart_by_bin=apart.result(),
         cases_by_reason=reasons.result(),
         blocks=blocks.result(),
@@ -74,20 +81,20 @@ def gather(snapshot: Snapshot) -> Figures:
     )
 
 
-def _tally(rows: DataFrame, expression: str) -> dict[Any, int]:
+def _count_by(rows: DataFrame, expression: str) -> dict[Any, int]:
     return {row[0]: row[1] for row in rows.groupBy(F.expr(expression)).count().collect()}
 
 
 def _by_score(rows: DataFrame) -> dict[int, int]:
-    return _tally(rows, f"least(floor(score * {SCORE_BINS}), {SCORE_BINS - 1})")
+    return _count_by(rows, f"least(floor(score * {SCORE_BINS}), {SCORE_BINS - 1})")
 
 
 def _largest_blocks(snapshot: Snapshot) -> list[Block]:
-    """Only numbers are shuffled; a second look finds a profile of each block, to tell which key made it."""
+    """Find the keys that most profiles share, then fetch one profile of each to tell which rule made it."""
     index = snapshot.read("state_records").withColumn("key", F.explode(F.array_distinct("keys")))
-    counted = index.groupBy("key").agg(F.count("*").alias("size"), F.min("neighbourhood").alias("place"))
+    counted = index.groupBy("key").agg(F.count("*").alias("size"), F.min("component").alias("component"))
     top = fetch(counted.where("size > 1").orderBy(F.desc("size"), "key").limit(_BLOCKS))
-    holders = index.where(among("neighbourhood", set(top["place"])) & among("key", set(top["key"])))
+    holders = index.where(is_in("component", set(top["component"])) & is_in("key", set(top["key"])))
     examples = {
         row[0]: row[1]
         for row in holders.groupBy("key").agg(F.min(F.struct("leader_id", "profile"))).collect()

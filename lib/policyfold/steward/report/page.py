@@ -1,4 +1,4 @@
-"""One self-contained page about the last run."""
+"""Renders the report as one self-contained page."""
 
 from dataclasses import dataclass, field
 from html import escape
@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from policyfold.blocking.keys import MAX_KEY_BLOCK
+from policyfold.blocking.candidate_pairs import MAX_KEY_BLOCK
 from policyfold.config.errors import RefusedError
 from policyfold.steward.display import visible
 from policyfold.steward.report.charts import charts
@@ -35,7 +35,11 @@ class Report:
 
 
 def report(output: Address, to: Address | None = None) -> Report:
-    """Describe the last run under `output`, and save the page as the local file `to` if that is given."""
+    """Describe the last run under `output` in one HTML page, and return it. A notebook shows the result.
+
+    The page is also saved as the local file `to`, if that is given. Raises RefusedError if there is no
+    finished run, or the file cannot be written.
+    """
     if "://" in str(to):
         raise RefusedError(f"The report is written to a local file, but the destination is {to}.")
     with last_snapshot(output) as snapshot:
