@@ -50,7 +50,7 @@ def _connect_session(folder: Path) -> Iterator[SparkSession]:
     from pyspark.sql import SparkSession
 
     from connect_server import connect_server
-    from policyfold.spark.local import local_settings
+    from policyfold.spark.tuning import local_settings
 
     settings = local_settings(folder, is_brief=True) | {
         "spark.default.parallelism": "2",

@@ -15,9 +15,9 @@ import pandas as pd
 from pyspark.sql import SparkSession
 
 import policyfold
+from pairwise import pairwise
 from policyfold.config.settings import Config
 from policyfold.spark.session import spark_session
-from policyfold.steward.evaluate.accuracy import pairwise
 from policyfold.synthetic.store import generate_tables
 
 WRITE_UP_KINDS = ("given_name", "middle_name", "surname", "street", "city", "state", "postcode", "ssn")

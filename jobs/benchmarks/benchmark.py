@@ -20,8 +20,8 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
 from night_changes import next_night
+from pairwise import pairwise
 from policyfold.config.errors import PolicyfoldError
-from policyfold.steward.evaluate.accuracy import pairwise
 from policyfold.synthetic.clerk import FILLER_VALUES
 from policyfold.synthetic.region import DIRECTIONS, STREET_TYPES
 from policyfold.synthetic.store import ROW_GROUP_ROWS, generate
@@ -30,7 +30,7 @@ from skewed_stores import CHAIN_CLIENT, IDENTICAL_CLIENT, chained, one_surname, 
 CONTENDERS = ["policyfold", "splink-spark", "splink-duckdb"]
 SPLINK_THRESHOLD = 0.95
 SWEPT_THRESHOLDS = [0.02, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 0.99999, 0.999999]
-# Splink is told every filler and abbreviation in the store; policyfold has to find them.
+# Splink is told every filler and abbreviation in the store. policyfold has most of them built in.
 SPLINK_VOCABULARY = json.dumps({"fillers": FILLER_VALUES, "abbreviations": STREET_TYPES | DIRECTIONS})
 RUN = (sys.executable, "-m", "policyfold", "run")
 SAMPLE_SECONDS = 0.25

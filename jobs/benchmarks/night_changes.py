@@ -9,8 +9,8 @@ from policyfold.config.errors import RefusedError
 from policyfold.synthetic import rates
 from policyfold.synthetic.clerk import mistype_field
 from policyfold.synthetic.draws import Numbers, among, seeded, to_records, to_table
+from policyfold.synthetic.people import SsnRegistry
 from policyfold.synthetic.region import region
-from policyfold.synthetic.ssns import SsnRegistry
 from policyfold.synthetic.store import FIELDS, POLICIES, TRUTH, labels, record_chunks
 
 EDIT_IS_A_TYPO = 0.5  # any other edit is a move

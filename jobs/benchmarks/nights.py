@@ -15,8 +15,8 @@ from pyspark.sql import SparkSession
 
 import policyfold
 from night_changes import next_night
+from pairwise import pairwise
 from policyfold.spark.session import spark_session
-from policyfold.steward.evaluate.accuracy import pairwise
 from policyfold.synthetic.store import generate_tables
 
 LEAST_AGREEMENT = 0.9999

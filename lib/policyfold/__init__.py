@@ -3,44 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from policyfold.config.errors import PolicyfoldError as PolicyfoldError
+from policyfold.config.errors import RefusedError as RefusedError
+
 if TYPE_CHECKING:
-    from policyfold.config.errors import PolicyfoldError, RefusedError
-    from policyfold.grouping import group
-    from policyfold.pipeline import run
-    from policyfold.steward.demo_run import demo
-    from policyfold.steward.evaluate.evaluation import evaluate
-    from policyfold.steward.explain.explanation import explain
-    from policyfold.steward.init import init
-    from policyfold.steward.match.matches import match
-    from policyfold.steward.override import override
-    from policyfold.steward.report.page import report
-    from policyfold.synthetic.store import generate
+    from policyfold.grouping import group as group
+    from policyfold.pipeline import run as run
+    from policyfold.steward.demo_run import demo as demo
+    from policyfold.steward.evaluate.evaluation import evaluate as evaluate
+    from policyfold.steward.explain.explanation import explain as explain
+    from policyfold.steward.init import init as init
+    from policyfold.steward.match.matches import match as match
+    from policyfold.steward.override import override as override
+    from policyfold.steward.report.page import report as report
+    from policyfold.synthetic.store import generate as generate
 
-__all__ = [
-    "PolicyfoldError",
-    "RefusedError",
-    "demo",
-    "evaluate",
-    "explain",
-    "generate",
-    "group",
-    "init",
-    "match",
-    "override",
-    "report",
-    "run",
-]
-
-# Imported on first use, so that `--help` is quick and executors load only the algorithm.
-_WITHOUT_SPARK = {
-    "PolicyfoldError": "config.errors",
-    "RefusedError": "config.errors",
-    "generate": "synthetic.store",
-}
-_WITH_SPARK = {
+# Each function is imported on first use, so that `--help` is quick and executors load only the algorithm.
+_MODULES = {
     "demo": "steward.demo_run",
     "evaluate": "steward.evaluate.evaluation",
     "explain": "steward.explain.explanation",
+    "generate": "synthetic.store",
     "group": "grouping",
     "init": "steward.init",
     "match": "steward.match.matches",
@@ -48,14 +31,15 @@ _WITH_SPARK = {
     "report": "steward.report.page",
     "run": "pipeline",
 }
+__all__ = ["PolicyfoldError", "RefusedError", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _WITH_SPARK:
-        import_module("policyfold.spark.session").require_spark()
-    elif name not in _WITHOUT_SPARK:
+    if name not in _MODULES:
         raise AttributeError(f"module 'policyfold' has no attribute {name!r}")
-    return getattr(import_module(f"policyfold.{(_WITH_SPARK | _WITHOUT_SPARK)[name]}"), name)
+    if name != "generate":
+        import_module("policyfold.spark.session").require_spark()
+    return getattr(import_module(f"policyfold.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -19,7 +19,7 @@ from policyfold.stages.job import Clock, Job
 from policyfold.stages.learn import learn
 from policyfold.tables.location import Location
 from policyfold.tables.output import Address, open_location
-from policyfold.tables.run import Configuration
+from policyfold.tables.runs import Configuration
 from policyfold.tables.scratch import Scratch
 from policyfold.updates.affected import AffectedRecords
 from policyfold.updates.ids import assign_ids
@@ -67,10 +67,10 @@ def group(df: DataFrame, config: Config = None, scratch: Address | None = None) 
         try:
             job = Job(personal, Configuration(settings=settings, columns=source.columns), Clock())
             cleaned, counts = clean_source(job, source)
-            affected = AffectedRecords(cleaned, learn(job, cleaned, counts.records), frozenset())
-            grouped = cluster(job, affected)
-            ids = assign_ids(job, start_afresh(job, cleaned, counts), affected, grouped)
-            membership = result_scratch.checkpoint(membership_rows(job, grouped, ids), "membership")
+            tonight, model = start_afresh(job, cleaned, counts), learn(job, cleaned, counts.records)
+            grouped = cluster(job, cleaned, model, ())
+            ids = assign_ids(job, AffectedRecords(tonight, cleaned, model, frozenset()), grouped)
+            membership = result_scratch.checkpoint(membership_rows(grouped, ids), "membership")
             groups = result_scratch.checkpoint(ids.rows.select(*GROUPS), "groups")
         finally:
             personal.drop()

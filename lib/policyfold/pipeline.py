@@ -3,8 +3,11 @@
 read → clean → learn → block pass → global pass → refine → assign ids → publish
 """
 
+from policyfold.clustering.constraints import Overrides
 from policyfold.config.settings import Config, load_settings
+from policyfold.scoring.model import Model
 from policyfold.sources.reader import Input, read_source
+from policyfold.spark.batches import RecordBatches
 from policyfold.stages.block_pass import block_pass
 from policyfold.stages.clean import clean, clean_rows, clean_source
 from policyfold.stages.connected_components import connected_components
@@ -15,7 +18,7 @@ from policyfold.stages.refine import cluster_in_one_task, refine
 from policyfold.stages.saved_groups import Groups, save_groups
 from policyfold.tables.output import Address, open_output
 from policyfold.tables.publish import start_run
-from policyfold.tables.run import Configuration, Run
+from policyfold.tables.runs import Configuration, Run
 from policyfold.tables.state import read_records
 from policyfold.updates.affected import AffectedRecords, find_affected
 from policyfold.updates.changes import in_stored_order
@@ -59,15 +62,11 @@ def run(
     """
     settings, clock = load_settings(config), Clock(on_stage)
     clock.start("start")
-    with open_output(output, source) as out, start_run(out) as publisher:
+    with open_output(output, source, warm_up=True) as out, start_run(out) as publisher:
         clock.start("read")
         raw = in_stored_order(read_source(out.spark, source, settings, changes=changes), publisher.last_run)
-        job = Job(
-            publisher.scratch,
-            Configuration(settings=settings, columns=raw.columns),
-            clock,
-            publisher.last_run,
-        )
+        configuration = Configuration(settings=settings, columns=raw.columns)
+        job = Job(publisher.scratch, configuration, clock, publisher.last_run)
 
         if job.follows_last_run or changes:
             tonight = find_changes(job, raw)
@@ -77,19 +76,20 @@ def run(
             cleaned, counts = clean_source(job, raw)
             tonight = start_afresh(job, cleaned, counts)
             check_guards(job, tonight.changes, allow_shrink=allow_shrink, is_change_feed=False)
-            affected = AffectedRecords(cleaned, learn(job, cleaned, counts.records), tonight.overrides)
+            affected = AffectedRecords(
+                tonight, cleaned, learn(job, cleaned, counts.records), tonight.overrides
+            )
         if affected is None:
             return publisher.publish(unchanged_run(job, tonight))
 
-        groups = cluster(job, affected)
-        ids = assign_ids(job, tonight, affected, groups)
-        plan = stage_tables(job, tonight, affected, groups, ids)
-        return publisher.publish(planned_run(job, tonight, affected, groups, ids, plan))
+        groups = cluster(job, affected.cleaned, affected.model, affected.overrides)
+        ids = assign_ids(job, affected, groups)
+        plan = stage_tables(job, affected, groups, ids)
+        return publisher.publish(planned_run(job, affected, groups, ids, plan))
 
 
-def cluster(job: Job, affected: AffectedRecords) -> Groups:
+def cluster(job: Job, cleaned: RecordBatches, model: Model, overrides: Overrides) -> Groups:
     """Group cleaned records by client. A few take the same steps in one task, with no shuffle."""
-    cleaned, model, overrides = affected.cleaned, affected.model, affected.overrides
     work = job.workspace(cleaned.totals.weighted_rows)
     if work.fits_one_task:
         job.clock.start("group")
@@ -113,5 +113,5 @@ def _records_to_regroup(job: Job, tonight: RunInput, *, full: bool, relearn: boo
     job.clock.start("clean")
     if relearn or not job.last_run.counts["records"]:
         cleaned = clean(job, changes.apply(read_records(job.out), changes.upserts))
-        return AffectedRecords(cleaned, learn(job, cleaned, changes.records), tonight.overrides)
+        return AffectedRecords(tonight, cleaned, learn(job, cleaned, changes.records), tonight.overrides)
     return find_affected(job, tonight, clean_rows(job, changes.upserts), model, full=full)

@@ -5,9 +5,9 @@ import pytest
 
 from in_memory import clusters, generated, group, people
 from noisy_addresses import swapped_addresses
+from pairwise import pairwise
 from policyfold.clustering.constraints import Override
 from policyfold.config.columns import FIELD_SEPARATOR
-from policyfold.steward.evaluate.accuracy import pairwise
 
 # Invented people, model-written and model-labelled.
 HARD_CASES = pd.read_csv(Path(__file__).with_name("hard_cases.csv"), dtype=str, keep_default_na=False)

@@ -17,9 +17,8 @@ from policyfold.stages.connected_components import connected_components
 from policyfold.stages.job import Clock, Job
 from policyfold.stages.learn import learn
 from policyfold.tables.folder import Folder
-from policyfold.tables.run import Configuration
+from policyfold.tables.runs import Configuration
 from policyfold.tables.scratch import Scratch
-from policyfold.updates.affected import AffectedRecords
 
 
 @pytest.fixture
@@ -55,7 +54,7 @@ def test_many_tasks_give_what_one_table_in_memory_gives(
     raw = table.select(["record_id", "raw"]).to_pandas().sample(frac=1, random_state=0)
     cleaned = clean(job, spark.createDataFrame(raw).repartition(2))
     assert learn(job, cleaned, len(raw)).to_json() == model.to_json()
-    groups = cluster(job, AffectedRecords(cleaned, model, overrides))
+    groups = cluster(job, cleaned, model, overrides)
 
     assert "global pass" in job.clock.timings
     columns = [name for name in expected.column_names if name != "keys"]

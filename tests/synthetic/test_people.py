@@ -3,8 +3,7 @@ import pytest
 
 from policyfold.synthetic import typos
 from policyfold.synthetic.draws import texts
-from policyfold.synthetic.people import SECOND_CHILD, make_people
-from policyfold.synthetic.ssns import SsnRegistry
+from policyfold.synthetic.people import SECOND_CHILD, SsnRegistry, make_people
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,7 @@ from policyfold.tables import writes
 from policyfold.tables.files import SparkFiles
 from policyfold.tables.folder import Folder
 from policyfold.tables.publish import Publisher, start_run
-from policyfold.tables.run import Run, Write
-from policyfold.tables.runs import read_runs
+from policyfold.tables.runs import Run, Write, read_runs
 from policyfold.tables.scratch import Scratch, sweep_superseded
 from published import files, group_ids, rows, versions
 

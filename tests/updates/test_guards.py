@@ -5,7 +5,7 @@ import pytest
 from policyfold.config.columns import Columns
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import FieldSettings, Settings
-from policyfold.tables.run import Configuration, Run
+from policyfold.tables.runs import Configuration, Run
 from policyfold.tables.schemas import client_columns
 from policyfold.updates.guards import refuse_blanked, refuse_shrink
 

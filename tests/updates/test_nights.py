@@ -13,7 +13,7 @@ from deltalake import DeltaTable
 
 import policyfold
 from policyfold.synthetic.demo import demo_store
-from policyfold.tables.run import Run
+from policyfold.tables.runs import Run
 from published import files, group_ids, rows, versions
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -72,16 +72,8 @@ def run(
 ) -> None:
     """Group records by client; on the same OUT, update the groups."""
     with progress() as on_stage:
-        result = policyfold.run(
-            source,
-            output,
-            config,
-            full=full,
-            relearn=relearn,
-            changes=changes,
-            allow_shrink=allow_shrink,
-            on_stage=on_stage,
-        )
+        options = {"full": full, "relearn": relearn, "changes": changes, "allow_shrink": allow_shrink}
+        result = policyfold.run(source, output, config, on_stage=on_stage, **options)
     print(printable(str(result)))
 
 

@@ -54,12 +54,9 @@ def with_components(records: pa.Table, components: pa.Table | None) -> pa.Table:
     """Add COMPONENT_COLUMNS to the block pass's records. A leader with no edge is a component by itself."""
     components = COMPONENTS.empty_table() if components is None else components
     at = pc.index_in(records["leader_hash"], value_set=as_array(components["leader_hash"]))
-    return with_columns(
-        records,
-        COMPONENT_COLUMNS,
-        component=pc.coalesce(components["component"].take(at), records["leader_hash"]),
-        neighbours=components["neighbours"].take(pc.if_else(pc.is_valid(records["profile"]), at, None)),
-    )
+    component = pc.coalesce(components["component"].take(at), records["leader_hash"])
+    neighbours = components["neighbours"].take(pc.if_else(pc.is_valid(records["profile"]), at, None))
+    return with_columns(records, COMPONENT_COLUMNS, component=component, neighbours=neighbours)
 
 
 def contract(edges: pa.Table) -> pa.Table:

@@ -28,6 +28,9 @@ class Override(NamedTuple):
         return self.record_id, self.other_record_id
 
 
+Overrides = Collection[Override]
+
+
 @dataclass(frozen=True)
 class Constraints:
     """Overrides as pairs of row numbers."""
@@ -36,7 +39,7 @@ class Constraints:
     cannot_link: Pairs
 
     @classmethod
-    def of(cls, overrides: Collection[Override], record_ids: Strings) -> "Constraints":
+    def of(cls, overrides: Overrides, record_ids: Strings) -> "Constraints":
         """Find the overrides whose two records are both among `record_ids`."""
         return cls(*(_rows_of(id_columns(overrides, decision), record_ids) for decision in DECISIONS))
 
@@ -45,23 +48,23 @@ class Constraints:
         return Constraints(renumber(self.must_link), renumber(self.cannot_link))
 
 
-def named_records(overrides: Collection[Override]) -> set[str]:
+def named_records(overrides: Overrides) -> set[str]:
     """Return the ids of all the records that the overrides name."""
     return {record_id for override in overrides for record_id in override.pair}
 
 
-def is_named(record_ids: Strings, overrides: Collection[Override]) -> Flags:
+def is_named(record_ids: Strings, overrides: Overrides) -> Flags:
     """Flag the records that an override names."""
     return flags(pc.is_in(record_ids, value_set=pa.array(named_records(overrides), pa.string())))
 
 
-def id_columns(overrides: Collection[Override], decision: str) -> list[Strings]:
+def id_columns(overrides: Overrides, decision: str) -> list[Strings]:
     """Return the pairs of the overrides with that decision, as two arrays of record ids."""
     pairs = _pairs(overrides, decision)
     return [pa.array([pair[side] for pair in pairs], pa.string()) for side in (0, 1)]
 
 
-def refuse_contradictions(overrides: Collection[Override]) -> None:
+def refuse_contradictions(overrides: Overrides) -> None:
     """Raise RefusedError if a chain of `same` joins two records that are to be `different`."""
     same, joined = _pairs(overrides, "same"), DisjointSet(named_records(overrides))
     for one, other in same:
@@ -75,7 +78,7 @@ def refuse_contradictions(overrides: Collection[Override]) -> None:
             )
 
 
-def _pairs(overrides: Collection[Override], decision: str) -> list[tuple[str, str]]:
+def _pairs(overrides: Overrides, decision: str) -> list[tuple[str, str]]:
     return sorted(override.pair for override in overrides if override.decision == decision)
 
 

@@ -3,14 +3,12 @@
 An edge merges nothing. It only makes sure that refinement sees the two groups together.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Floats, Ints, Strings, as_array, hash_strings, integers, stack
-from policyfold.clustering.constraints import Override, id_columns
+from policyfold.clustering.constraints import Overrides, id_columns
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
@@ -41,9 +39,8 @@ def score_pairs(pairs: pa.Table, profiles: pa.Table | None, model: Model) -> tup
     right_profiles = _profiles_of(pairs["right"], profiles)
     for start in range(0, len(pairs), _PAIRS_AT_A_TIME):
         part = pairs.slice(start, _PAIRS_AT_A_TIME)
-        is_edge, scores = score_packed(
-            as_array(part["left_profile"]), right_profiles.slice(start, len(part)), model
-        )
+        left, right = as_array(part["left_profile"]), right_profiles.slice(start, len(part))
+        is_edge, scores = score_packed(left, right, model)
         edges.append(pa.table([part["left"], part["right"], scores], schema=EDGES).filter(pa.array(is_edge)))
     counts = len(pairs), np.count_nonzero(oversized), oversized.max(initial=0)
     return stack(edges, EDGES), pa.table([[int(count)] for count in counts], schema=EDGE_COUNTS)
@@ -62,7 +59,7 @@ def score_packed(left: Strings, right: Strings, model: Model) -> tuple[Flags, Fl
     return is_plausible | share_an_ssn(profiles, left_rows, right_rows, model.layout), scores
 
 
-def must_link_edges(overrides: Collection[Override]) -> pa.Table:
+def must_link_edges(overrides: Overrides) -> pa.Table:
     """Return EDGES for the `same` overrides. Their records are leaders, and are hashed by their ids."""
     left, right = map(hash_strings, id_columns(overrides, "same"))
     return pa.table([left, right, np.full(len(left), MUST_LINK_SCORE)], schema=EDGES)
@@ -82,6 +79,5 @@ def _profiles_of(leaders: pa.ChunkedArray, profiles: pa.Table | None) -> Strings
     """Look leaders up. A row that reports an oversized block gets null, and may be all that a shard holds."""
     if profiles is None:
         return pa.nulls(len(leaders), pa.string())
-    return as_array(
-        profiles["profile"].take(pc.index_in(leaders, value_set=as_array(profiles["leader_hash"])))
-    )
+    rows = pc.index_in(leaders, value_set=as_array(profiles["leader_hash"]))
+    return as_array(profiles["profile"].take(rows))

@@ -43,9 +43,8 @@ def golden_records(raw: Strings, records: Profiles, group: Ints, layout: Layout)
         chosen |= dict.fromkeys(address, winners(*rated[finest], parts))
     if recency:
         chosen[len(columns)] = winners(np.zeros_like(group), group)
-    return pc.binary_join_element_wise(
-        *(values[at].take(chosen[at]) for at in sorted(chosen)), FIELD_SEPARATOR
-    )
+    best = [values[at].take(chosen[at]) for at in sorted(chosen)]
+    return pc.binary_join_element_wise(*best, FIELD_SEPARATOR)
 
 
 def _rate(column: str, raw: Strings, records: Profiles, layout: Layout) -> tuple[Ints, Ints]:

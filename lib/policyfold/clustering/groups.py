@@ -1,7 +1,5 @@
 """Refines a table of whole connected components, and describes the final groups in columns."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,7 +17,7 @@ from policyfold.arrays import (
 )
 from policyfold.clustering.assignment import Assignment
 from policyfold.clustering.centroid import centroids
-from policyfold.clustering.constraints import Constraints, Override
+from policyfold.clustering.constraints import Constraints, Overrides
 from policyfold.clustering.distinct import DistinctRecords, id_ranks
 from policyfold.clustering.golden import golden_records
 from policyfold.clustering.leader import LEADER_COLUMNS
@@ -48,7 +46,7 @@ GROUP_COLUMNS = pa.schema(
 )
 
 
-def final_groups(table: pa.Table, model: Model, overrides: Collection[Override]) -> pa.Table:
+def final_groups(table: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
     """Refine the records of `with_components`, which must make up whole components, and add GROUP_COLUMNS.
 
     LEADER_COLUMNS and `neighbours` have served their purpose, and are dropped.
@@ -67,10 +65,8 @@ def final_groups(table: pa.Table, model: Model, overrides: Collection[Override])
     constraints = Constraints.of(overrides, ids).map(
         lambda rows: (distinct.of_row[rows[0]], distinct.of_row[rows[1]])
     )
-    component, incoherent = (
-        integers(table["component"])[distinct.row],
-        flags(table["incoherent"])[distinct.row],
-    )
+    component = integers(table["component"])[distinct.row]
+    incoherent = flags(table["incoherent"])[distinct.row]
     apart = merge_and_split(assignment, edges, component, incoherent, constraints)
 
     centroid, membership = _centroids(assignment, distinct), _membership_scores(assignment, distinct)
@@ -109,9 +105,8 @@ def _centroids(assignment: Assignment, distinct: DistinctRecords) -> Ints:
     size_now, size_before = (np.bincount(label)[label] for label in (group, leader))
     members = np.flatnonzero(np.isin(group, group[(size_now != size_before) | (leader != leader[group])]))
     centroid = leader.copy()
-    chosen = centroids(
-        distinct.profiles, members, group[members], distinct.copies[members], assignment.scorer
-    )
+    copies = distinct.copies[members]
+    chosen = centroids(distinct.profiles, members, group[members], copies, assignment.scorer)
     centroid[group[chosen]] = chosen
     return centroid[group]
 

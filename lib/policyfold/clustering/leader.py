@@ -4,8 +4,6 @@ The groups that it makes are provisional. Each is known by its *leader*, which i
 of this pass, and the global pass compares them across blocks.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,7 +24,7 @@ from policyfold.arrays import (
 from policyfold.blocking.blocks import sub_blocks, whole_blocks
 from policyfold.blocking.keys import key_lists
 from policyfold.clustering.centroid import centroids_by_total, totals_with_own_copies
-from policyfold.clustering.constraints import Override, is_named
+from policyfold.clustering.constraints import Overrides, is_named
 from policyfold.clustering.distinct import DistinctRecords, content_hashes, id_ranks
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
@@ -56,7 +54,7 @@ def block_of(cleaned: pa.Table, model: Model) -> Ints:
     return whole_blocks(model.parse(values), model.block_rules, model.skewed_blocks, hash_strings(values))
 
 
-def cluster_blocks(cleaned: pa.Table, model: Model, overrides: Collection[Override]) -> pa.Table:
+def cluster_blocks(cleaned: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
     """Cluster cleaned records that make up whole blocks, and add KEY_INDEX_COLUMNS and LEADER_COLUMNS.
 
     A record that an override names stays alone, and refinement places it.
@@ -145,9 +143,8 @@ class _LeaderState:
         self._totals[records] += np.bincount(row, scores * self._copies[members], len(records))
         self.weakest[groups] = np.minimum(self.weakest[groups], scores[first_of_each(row, scores)])
         members = np.concatenate([members, records])
-        chosen = centroids_by_total(
-            members, self.group[members], self._copies[members], self._totals[members]
-        )
+        groups = self.group[members]
+        chosen = centroids_by_total(members, groups, self._copies[members], self._totals[members])
         self.centroid[self.group[chosen]] = chosen
 
     def _score(self, left: Ints, right: Ints) -> Floats:

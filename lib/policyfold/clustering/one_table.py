@@ -1,13 +1,11 @@
 """Runs the steps of clustering back to back on one table, where the Spark stages put a shuffle between."""
 
-from collections.abc import Collection
-
 import pyarrow as pa
 
 from policyfold.arrays import integers
 from policyfold.blocking.candidate_pairs import candidate_pairs
 from policyfold.clustering.components import COMPONENTS, find_components, with_components
-from policyfold.clustering.constraints import Override
+from policyfold.clustering.constraints import Overrides
 from policyfold.clustering.edges import EDGE_COUNTS, must_link_edges, score_pairs, with_left_profiles
 from policyfold.clustering.groups import final_groups
 from policyfold.clustering.leader import cluster_blocks, profiles_and_keys
@@ -17,7 +15,7 @@ PASS_COUNTS = pa.schema([*EDGE_COUNTS, COMPONENTS.field("cut_links")])
 
 
 def cluster_table(
-    cleaned: pa.Table, model: Model, overrides: Collection[Override] = ()
+    cleaned: pa.Table, model: Model, overrides: Overrides = ()
 ) -> tuple[pa.Table, dict[str, int]]:
     """Return the records of `final_groups`, and each of PASS_COUNTS by name."""
     records = cluster_blocks(cleaned, model, overrides)

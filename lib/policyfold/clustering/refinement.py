@@ -102,9 +102,8 @@ def _has_competitor(assignment: Assignment, best: ScoredPairs, pairs: ScoredPair
     merge, count = merge[close], len(close)
     if not count:
         return np.zeros(len(best.left), bool)
-    profiles, rows = assignment.profiles_of(
-        np.concatenate([best.left[merge], best.right[merge], third[close]])
-    )
+    trios = np.concatenate([best.left[merge], best.right[merge], third[close]])
+    profiles, rows = assignment.profiles_of(trios)
     merged = profiles.merge(rows[: 2 * count], np.tile(np.arange(count), 2), count)
     with_third = scorer.score(merged, np.arange(count), profiles, rows[2 * count :])
     return np.bincount(merge[with_third < scorer.threshold - scorer.margin], minlength=len(best.left)) > 0

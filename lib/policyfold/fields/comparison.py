@@ -94,9 +94,8 @@ class Comparison:
         entries = cache[line]
         if len(missed := np.flatnonzero(entries >> _LEVEL_BITS != pair)):
             passed = self.find_levels(values, left[missed], right[missed])
-            levels = np.select(
-                list(passed.values()), list(map(self.level_index, passed)), len(self.levels) - 1
-            )
+            indices = [self.level_index(name) for name in passed]
+            levels = np.select(list(passed.values()), indices, default=len(self.levels) - 1)
             cache[line[missed]] = entries[missed] = pair[missed] << _LEVEL_BITS | levels
         return np.asarray(entries & (1 << _LEVEL_BITS) - 1)
 

@@ -139,7 +139,6 @@ def _default_dates(dates: FieldValues, counts: Ints, initial_bits: Ints) -> Flag
         around = np.mean([count_of[int(numbers[code]) + years * 10_000] for years in (-3, -2, -1, 1, 2, 3)])
         # One client with very many records also makes a date common.
         names = int(np.bitwise_or.reduce(initial_bits[dates.rows[dates.codes == code]])).bit_count()
-        is_default[code] = (
-            counts[code] >= _DEFAULT_DATE_RATIO * (around + 1) and names >= _DEFAULT_DATE_COUNT // 2
-        )
+        stands_out = counts[code] >= _DEFAULT_DATE_RATIO * (around + 1)
+        is_default[code] = stands_out and names >= _DEFAULT_DATE_COUNT // 2
     return is_default

@@ -92,9 +92,10 @@ class Layout:
     def clean(self, raw: Strings) -> Strings:
         """Turn each raw record into a cleaned one."""
         by_column = self.clean_columns(raw)
-        fields = [
-            _pool([by_column[one][field.comparison.name] for one in field.columns]) for field in self.fields
-        ]
+        parts = (
+            [by_column[column][field.comparison.name] for column in field.columns] for field in self.fields
+        )
+        fields = map(_pool, parts)
         return pc.binary_join_element_wise(*fields, FIELD_SEPARATOR)
 
     def clean_columns(self, raw: Strings) -> dict[str, dict[str, Strings]]:

@@ -160,9 +160,8 @@ class Profiles:
         merged = []
         for field in self.fields:
             owner, at = field.positions(rows)
-            merged.append(
-                FieldValues.gather(field.values, into[owner], field.codes[at], field.counts[at], height)
-            )
+            codes, counts = field.codes[at], field.counts[at]
+            merged.append(FieldValues.gather(field.values, into[owner], codes, counts, height))
         return type(self)(merged)
 
     def without(self, members: Self) -> Self:

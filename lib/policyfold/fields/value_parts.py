@@ -11,16 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from policyfold.arrays import (
-    Flags,
-    Ints,
-    hash_strings,
-    integers,
-    mix,
-    spans,
-    string_bytes,
-    sum_between,
-)
+from policyfold.arrays import Flags, Ints, hash_strings, integers, mix, spans, string_bytes, sum_between
 from policyfold.fields import text
 from policyfold.fields.spellings import standard_text
 from policyfold.fields.vocabulary import Vocabulary

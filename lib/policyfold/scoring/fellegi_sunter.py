@@ -47,9 +47,7 @@ class FellegiSunterScorer(Scorer):
         min_shared_fields: int = 1,
     ) -> None:
         self._layout, self._parameters = layout, parameters
-        self._weights = [
-            _FieldWeights(field.comparison, parameters.fields[field.name]) for field in layout.fields
-        ]
+        self._weights = [_FieldWeights(one.comparison, parameters.fields[one.name]) for one in layout.fields]
         self._min_shared = layout.fields_needed(min_shared_fields)
         self.threshold = _log_odds(DEFAULT_THRESHOLD if threshold is None else threshold)
         self.edge_threshold = min(_log_odds(0.01), self.threshold)
@@ -64,9 +62,8 @@ class FellegiSunterScorer(Scorer):
             totals[field.evidence_group] = totals.get(field.evidence_group, 0) + weight
         factors = {group: np.exp2(total) for group, total in totals.items()}
         match = self._parameters.odds * np.exp2(np.clip(sum(totals.values()), -900, 900))
-        return Odds(
-            weights, factors, match, {kind: self._relative(kind, compared, factors) for kind in RELATIVES}
-        )
+        relatives = {kind: self._relative(kind, compared, factors) for kind in RELATIVES}
+        return Odds(weights, factors, match, relatives)
 
     def _relative(self, kind: str, compared: list[FieldLevels], factors: dict[str, Floats]) -> Floats:
         """Model a relative as having, in each evidence group, either the client's value or a stranger's."""
@@ -93,9 +90,8 @@ class FellegiSunterScorer(Scorer):
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
         compared = compare_pairs(self._layout, left, left_rows, right, right_rows)
         # Rounded, since the last digits of a logarithm may depend on the processor.
-        return np.where(
-            self._share_enough_fields(compared), np.round(self.odds(compared).score(), 6), UNSCORED
-        )
+        scores = np.round(self.odds(compared).score(), 6)
+        return np.where(self._share_enough_fields(compared), scores, UNSCORED)
 
     def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown:
         pair = profiles, np.array([left_row]), profiles, np.array([right_row])
@@ -144,10 +140,8 @@ class _FieldWeights:
         weights = self._weights.ravel()[outcome]
         if self._is_adjusted.any():
             adjustment = field.values.feature(self._term_frequency_adjustments)
-            weights += (
-                np.minimum(adjustment[pairs.left], adjustment[pairs.right])
-                * self._is_adjusted.ravel()[outcome]
-            )
+            of_commoner = np.minimum(adjustment[pairs.left], adjustment[pairs.right])
+            weights += of_commoner * self._is_adjusted.ravel()[outcome]
         by_profile_pair = np.zeros(len(field.best))
         by_profile_pair[pairs.pairs] = self._combine(field, weights)
         return by_profile_pair

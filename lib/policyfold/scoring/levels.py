@@ -51,9 +51,8 @@ def compare_pairs(
 
 def _contexts_after(comparison: Comparison) -> Ints:
     """Return the context that each level sets for coarser fields. The last entry is for MISSING."""
-    return np.array(
-        [*(FINER_AGREED if level.agrees else FINER_DIFFERED for level in comparison.levels), ALONE]
-    )
+    contexts = [FINER_AGREED if level.agrees else FINER_DIFFERED for level in comparison.levels]
+    return np.array([*contexts, ALONE])
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,8 @@ class WeightedScorer(Scorer):
     def _similarities(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
         found = np.full((len(left_rows), len(self._comparisons)), np.nan)
         for at, comparison in enumerate(self._comparisons):
-            pairs, values = (
-                ValuePairs.of(left.fields[at], left_rows, right.fields[at], right_rows),
-                left.fields[at].values,
-            )
+            pairs = ValuePairs.of(left.fields[at], left_rows, right.fields[at], right_rows)
+            values = left.fields[at].values
             similarity, unequal = np.ones(len(pairs.left)), np.flatnonzero(pairs.left != pairs.right)
             similarity[unequal] = self._similarity(at, values, pairs.left[unequal], pairs.right[unequal])
             found[pairs.pairs, at] = pairs.best_and_mean(similarity, can_change=comparison.can_change)
@@ -61,9 +59,8 @@ class WeightedScorer(Scorer):
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
         similarities = self._similarities(left, left_rows, right, right_rows)
         shared = (~np.isnan(similarities) & self._identifying).sum(axis=1)
-        return np.where(
-            shared >= self._min_shared, weighted_similarity(self._weights, similarities), UNSCORED
-        )
+        scores = weighted_similarity(self._weights, similarities)
+        return np.where(shared >= self._min_shared, scores, UNSCORED)
 
     def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown:
         pair = profiles, np.array([left_row]), profiles, np.array([right_row])

@@ -15,14 +15,7 @@ _WHICH = ("primary", "secondary", "main", "named", "legal", "native", "alternate
 _WHEN = ("previous", "prev", "former", "prior", "old", "current")
 _WHERE = ("home", "mailing", "residential", "residence", "permanent", "physical", "billing")
 _QUALIFIERS = (*_CLIENT, *(f"{word}s" for word in _CLIENT), *_WHICH, *_WHEN, *_WHERE)
-_HINTS = (
-    "mmddyyyy",
-    "ddmmyyyy",
-    "yyyymmdd",
-    "optional",
-    "required",
-    *"123456789",
-)
+_HINTS = ("mmddyyyy", "ddmmyyyy", "yyyymmdd", "optional", "required", *"123456789")
 
 _ANOTHER_CLIENT = re.compile(f"secondary({'|'.join(_CLIENT)})|({'|'.join(_CLIENT)})[2-9]")
 _LATER_ADDRESS_LINE = re.compile("(address|addr|street|line)(line|ln)?[2-9]$")

@@ -4,21 +4,23 @@ from dataclasses import replace
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
-from pyspark.sql.types import DataType
+from pyspark.sql import types as T
 
 from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Settings
-from policyfold.sources import casts
 from policyfold.sources.change_feed import change_fault, change_type, commit_version, latest_changes
 from policyfold.sources.inference import find_column
-from policyfold.sources.recency import with_recency
+from policyfold.sources.recency import TIMESTAMPS, with_recency
 from policyfold.sources.source import Fault, RawTable, Source
 from policyfold.spark.session import parallelism
 
 MAX_VALUE_LENGTH = 2000
+_PLAIN_NUMBER = "0." + "#" * 38
+# From here on a float cannot hold every whole number.
+_EXACT_UP_TO: dict[type, int] = {T.FloatType: 2**24, T.DoubleType: 2**53}
 
-Cell = tuple[str, DataType]
+Cell = tuple[str, T.DataType]
 
 
 def as_source(table: RawTable, columns: Columns, settings: Settings, *, changes: bool) -> Source:
@@ -29,7 +31,7 @@ def as_source(table: RawTable, columns: Columns, settings: Settings, *, changes:
     frame, id_faults = _with_id(table, columns.id, cells, changes=changes)
     texts = [f"t{index}" for index in range(len(columns.fields))]
     named = list(zip(columns.fields, texts, strict=True))
-    frame = frame.selectExpr("*", *(f"{casts.as_value(*cells[name])} AS {alias}" for name, alias in named))
+    frame = frame.selectExpr("*", *(f"{_as_value(*cells[name])} AS {alias}" for name, alias in named))
     faults = [*id_faults, *(_too_long(name, alias) for name, alias in named)]
     faults.append(change_fault(table.header, changes=changes))
     if columns.recency:
@@ -54,7 +56,7 @@ def _cells(table: RawTable, columns: Columns) -> dict[str, Cell]:
     cells = {}
     for name in filter(None, (columns.id, columns.recency, *columns.fields)):
         field = schema[f"c{table.header.index(find_column(name, table.header) or name)}"]
-        if not casts.has_text(field.dataType):
+        if isinstance(field.dataType, T.ArrayType | T.MapType | T.BinaryType):
             raise RefusedError(
                 f"The column `{name}` has the type {field.dataType.typeName()}, not text, a number "
                 "or a date. Convert it, or list the columns to use under [fields] without it."
@@ -92,13 +94,13 @@ def _with_id(
             "Give every record an id, or set `id` to another column.",
         ),
         Fault(
-            F.expr(casts.has_lost_digits(*cells[name])),
+            F.expr(_has_lost_digits(*cells[name])),
             f"The id column `{name}` holds floating-point numbers too large to be exact, as in {{record}}. "
             "Export it as text or as integers.",
         ),
         _too_long(name, "id"),
     ]
-    return table.frame.selectExpr("*", f"{casts.as_text(*cells[name])} AS id"), faults
+    return table.frame.selectExpr("*", f"{_as_text(*cells[name])} AS id"), faults
 
 
 def _with_positions(table: RawTable) -> DataFrame:
@@ -153,3 +155,26 @@ def _first_fault(faults: list[Fault]) -> Column:
     for index, fault in enumerate(faults[1:], 1):
         first = first.when(fault.condition, index)
     return first
+
+
+def _as_text(name: str, kind: T.DataType) -> str:
+    """Cast to text, with no `.0` or exponent in a number. NaN, which is pandas' blank, becomes null."""
+    if isinstance(kind, T.DecimalType):
+        return f"format_number({name}, '{_PLAIN_NUMBER}')"
+    if isinstance(kind, T.FractionalType):
+        # Widening a 32-bit float directly would add digits to its fraction.
+        narrow = isinstance(kind, T.FloatType)
+        number = f"if({name} % 1 = 0, double({name}), double(string({name})))" if narrow else name
+        return f"if(isnan({name}), NULL, format_number({number}, '{_PLAIN_NUMBER}'))"
+    return f"string({name})"
+
+
+def _as_value(name: str, kind: T.DataType) -> str:
+    """Do as `as_text`, but keep only the day of a timestamp."""
+    return f"string(date({name}))" if isinstance(kind, TIMESTAMPS) else _as_text(name, kind)
+
+
+def _has_lost_digits(name: str, kind: T.DataType) -> str:
+    """Test whether a float is too large to hold a whole number exactly."""
+    limit = _EXACT_UP_TO.get(type(kind))
+    return f"NOT isnan({name}) AND abs({name}) >= {limit}" if limit else "false"

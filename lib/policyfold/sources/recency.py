@@ -8,9 +8,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from policyfold.sources.casts import is_timestamp
 from policyfold.sources.source import Fault
 
+TIMESTAMPS = T.TimestampType | T.TimestampNTZType
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _CLOCK = "([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]+)?)?) *([ap]m)? *(z|utc|[+-][0-9]{2}:?[0-9]{2})?"
 _ISO = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9:.]+(Z|[+-][0-9:]+)?)?$"
@@ -21,7 +21,7 @@ def with_recency(
     frame: DataFrame, name: str, kind: T.DataType, day_first: bool | None
 ) -> tuple[DataFrame, list[Fault]]:
     """Add `recency`, null where column `name` tells no time."""
-    if isinstance(kind, T.DateType) or is_timestamp(kind):
+    if isinstance(kind, T.DateType | TIMESTAMPS):
         return frame.withColumn("recency", F.expr(_sortable(f"unix_micros(timestamp({name}))"))), []
     if isinstance(kind, T.NumericType):
         padded = f"lpad(string(try_cast({name} AS decimal(30, 6))), 31, '0')"
@@ -46,10 +46,7 @@ def _steps(name: str, *, day_first: bool) -> list[dict[str, str]]:
     return [
         {"plain": f"CASE WHEN {text} RLIKE '{_ISO}' THEN {_micros(text)} ELSE {_from_number(text)} END"},
         {"worded": f"if(plain IS NULL, lower({text}), NULL)"},
-        {
-            "numbers": numbers,
-            "month_name": f"(instr('|{_MONTHS}', {month}) + 2) div 4",
-        },
+        {"numbers": numbers, "month_name": f"(instr('|{_MONTHS}', {month}) + 2) div 4"},
         {
             place: f"try_cast(get(numbers, {index}) AS int)"
             for index, place in enumerate(("first", "second", "third"))

@@ -53,15 +53,12 @@ class RecordBatches:
         """Checkpoint the records in batches, after a `step` that keeps every row and gives `schema`."""
 
         def pack(table: pa.Table) -> pa.Table:
-            rows, starts = (
-                step(table).select(schema.names).cast(schema),
-                np.arange(0, len(table), _RECORDS_PER_BATCH),
-            )
+            rows = step(table).select(schema.names).cast(schema)
+            starts = np.arange(0, len(rows), _RECORDS_PER_BATCH)
             batches = [rows.slice(start, _RECORDS_PER_BATCH) for start in starts]
             columns = [list(map(describe, batches)) for describe in (serialize, len, weighted_rows)]
-            return pa.table(
-                [*columns, np.bitwise_xor.reduceat(integers(table["id_hash"]), starts)], schema=_BATCHES
-            )
+            checksums = np.bitwise_xor.reduceat(integers(table["id_hash"]), starts)
+            return pa.table([*columns, checksums], schema=_BATCHES)
 
         packed = map_tables(records.withColumn("id_hash", F.xxhash64("record_id")), pack, _BATCHES)
         return cls(checkpoint(packed, "batches"), schema)
@@ -78,9 +75,8 @@ class RecordBatches:
         """Call `step` on about `rows` records at a time."""
 
         def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-            return in_chunks(
-                (deserialize(cell.as_buffer()) for row in batches for cell in row["batch"]), None, rows
-            )
+            cells = (cell.as_buffer() for batch in batches for cell in batch["batch"])
+            return in_chunks(map(deserialize, cells), None, rows)
 
         return map_chunks(self.frame.select("batch"), chunks, step, result)
 

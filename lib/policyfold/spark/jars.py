@@ -31,9 +31,7 @@ def spark_home() -> Path:
     """Return the installed package's own Spark, since a stray SPARK_HOME may hold another version."""
     package = Path(pyspark.__file__).parent
     # In a Spark distribution, as opposed to the pip package, pyspark lies in SPARK_HOME/python.
-    return (
-        package if (package / "jars").is_dir() else Path(os.environ.get("SPARK_HOME") or package.parents[1])
-    )
+    return package if (package / "jars").is_dir() else Path(os.environ.get("SPARK_HOME", package.parents[1]))
 
 
 def spark_submit() -> str:

@@ -24,10 +24,10 @@ def require_spark() -> None:
 
 
 @contextmanager
-def spark_session(*, is_brief: bool = False) -> Iterator[SparkSession]:
+def spark_session(*, is_brief: bool = False, warm_up: bool = False) -> Iterator[SparkSession]:
     """Yield the active session, unchanged, or else a local one that ends with the block.
 
-    `is_brief` tunes a new JVM for a job that will be over in seconds.
+    `is_brief` tunes a new JVM for a job of seconds, and `warm_up` prepares it for UDFs and Delta writes.
     """
     require_spark()
     from pyspark.sql import SparkSession
@@ -40,7 +40,7 @@ def spark_session(*, is_brief: bool = False) -> Iterator[SparkSession]:
         # Whoever launched the process owns this session, and it ends with the process.
         yield SparkSession.builder.getOrCreate()
     else:
-        with local_session(is_brief=is_brief) as spark:
+        with local_session(is_brief=is_brief, warm_up=warm_up) as spark:
             yield spark
 
 
@@ -67,12 +67,12 @@ def _active_session() -> SparkSession | None:
 
 
 def _is_configured_elsewhere() -> bool:
-    """Under spark-submit, with a Connect address in the environment, or beside the user's SparkContext."""
+    """Say whether this is spark-submit, or has a Connect address, or already has a JVM of the user's."""
     if "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ:
         return True
     from pyspark import SparkContext
 
-    return SparkContext._gateway is not None
+    return SparkContext._gateway is not None  # No public call tells this without starting a JVM.
 
 
 def _is_connect(spark: SparkSession) -> bool:

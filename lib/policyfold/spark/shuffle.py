@@ -64,9 +64,7 @@ class Shuffle:
 
     def write(self, **tables: tuple[pa.Table, Any]) -> pa.Table:
         """Split tables into shuffle blocks, on a worker. Each comes with a 64-bit hash for each row."""
-        return self._blocks(
-            {name: self._route(table, integers(key)) for name, (table, key) in tables.items()}
-        )
+        return self._blocks({name: self._route(one, integers(key)) for name, (one, key) in tables.items()})
 
     def read(
         self, step: Callable[[Shard], pa.Table | None], result: pa.Schema, *blocks: DataFrame
@@ -103,9 +101,7 @@ class Shuffle:
     def _blocks(self, tables: dict[str, tuple[pa.Table, Ints]]) -> pa.Table:
         shards = np.flatnonzero(np.bincount(np.concatenate([shard for _, shard in tables.values()])))
         columns = {"task_key": np.array(self.task_keys)[shards % len(self.task_keys)], "shard": shards}
-        return pa.table(
-            columns | {name: self._split(*routed).take(shards) for name, routed in tables.items()}
-        )
+        return pa.table(columns | {name: self._split(*one).take(shards) for name, one in tables.items()})
 
     def _split(self, table: pa.Table, shard: Ints) -> pa.Array:
         # numpy uses a radix sort for narrow integers.
@@ -127,7 +123,7 @@ class Shuffle:
 
     def _by_shard(self, blocks: DataFrame) -> DataFrame:
         return (
-            blocks.repartition(len(self.task_keys), "task_key").sortWithinPartitions("shard").drop("task_key")
+            blocks.repartition(len(self.task_keys), "task_key").drop("task_key").sortWithinPartitions("shard")
         )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 
+from policyfold.spark.session import parallelism
 from policyfold.spark.shuffle import Shuffle
 
 # Computes a DataFrame now, under a name, and returns it without its lineage.
@@ -41,19 +42,28 @@ class Workspace:
     @property
     def tasks(self) -> int:
         """The number of tasks in a stage: one, or a multiple of the cores."""
-        return 1 if self.fits_one_task else self.cores * -(-self.rows // (_RECORDS_PER_TASK * self.cores))
+        return 1 if self.fits_one_task else _tasks(self.rows, self.cores)
 
     @cached_property
     def shuffle(self) -> Shuffle:
         return Shuffle.of(self.spark, self.tasks, self.rows, self.max_shuffle_blocks)
 
 
-def build_side(rows: DataFrame, count: int, *, key: str | None = None, tasks: int = 1) -> DataFrame:
+def build_side(rows: DataFrame, count: int, *, key: str | None = None) -> DataFrame:
     """Mark about `count` narrow rows as the side of a join to hold in memory.
 
     Few rows are broadcast: left alone, Spark shuffles the other side before it learns that this one is
-    small. Many are hash-joined in `tasks` partitions if their `key` is given, and otherwise left to Spark.
+    small. Many are hash-joined in partitions of bounded size if their `key` is given, and otherwise left
+    to Spark.
     """
     if count <= _MAX_BROADCAST_ROWS:
         return rows.hint("broadcast")
-    return rows.repartition(tasks, key).hint("shuffle_hash") if key else rows
+    return (
+        rows.repartition(_tasks(count, parallelism(rows.sparkSession)), key).hint("shuffle_hash")
+        if key
+        else rows
+    )
+
+
+def _tasks(rows: int, cores: int) -> int:
+    return cores * -(-rows // (_RECORDS_PER_TASK * cores))

@@ -1,11 +1,9 @@
 """The block pass: shuffles records by block, and runs leader clustering in a pandas UDF."""
 
-from collections.abc import Collection
-
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from policyfold.clustering.constraints import Override
+from policyfold.clustering.constraints import Overrides
 from policyfold.clustering.leader import block_of, cluster_blocks, profiles_and_keys
 from policyfold.scoring.model import Model
 from policyfold.spark.batches import RecordBatches
@@ -16,9 +14,7 @@ from policyfold.spark.workspace import Workspace
 LEADER_GROUPS = shuffle_blocks("records", "profiles", "keys")
 
 
-def block_pass(
-    work: Workspace, cleaned: RecordBatches, model: Model, overrides: Collection[Override]
-) -> DataFrame:
+def block_pass(work: Workspace, cleaned: RecordBatches, model: Model, overrides: Overrides) -> DataFrame:
     """Group the cleaned records within their blocks, and checkpoint the result as LEADER_GROUPS."""
     shuffle = work.shuffle
 

@@ -37,13 +37,8 @@ def component_roots(work: Workspace, edges: DataFrame) -> DataFrame:
     before = None
     while True:
         at_both_ends = edges.select("left", "right", F.explode(F.array("left", "right")).alias("end"))
-        stars = map_tables(
-            partition_by(at_both_ends, "end", work.tasks),
-            contract,
-            _STARS,
-            key="end",
-            rows=work.one_task_edges,
-        )
+        by_end = partition_by(at_both_ends, "end", work.tasks)
+        stars = map_tables(by_end, contract, _STARS, key="end", rows=work.one_task_edges)
         edges = work.checkpoint(stars.distinct(), "stars")
         after = totals(edges, size=F.count("*"), checksum=F.expr("bit_xor(xxhash64(`left`, `right`))"))
         if after == before:

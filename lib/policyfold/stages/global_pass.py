@@ -4,15 +4,13 @@ A group has many keys, so they are shuffled with only its leader's hash. The far
 joined to the candidate pairs, one side at a time.
 """
 
-from collections.abc import Collection
-
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.arrays import stack
 from policyfold.blocking.candidate_pairs import candidate_pairs
-from policyfold.clustering.constraints import Override
+from policyfold.clustering.constraints import Overrides
 from policyfold.clustering.edges import EDGE_COUNTS, EDGES, must_link_edges, score_pairs, with_left_profiles
 from policyfold.scoring.model import Model
 from policyfold.spark.arrow import spark_schema
@@ -24,9 +22,7 @@ from policyfold.spark.workspace import Counted, Workspace
 _SCORED = pa.schema([*EDGES, *EDGE_COUNTS])
 
 
-def global_pass(
-    work: Workspace, leader_groups: DataFrame, model: Model, overrides: Collection[Override]
-) -> Counted:
+def global_pass(work: Workspace, leader_groups: DataFrame, model: Model, overrides: Overrides) -> Counted:
     """Return the EDGES between the leaders of the block pass, with EDGE_COUNTS and the number of `edges`."""
     shuffle, profiles = work.shuffle, only(leader_groups, "profiles")
 

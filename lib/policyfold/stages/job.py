@@ -10,7 +10,7 @@ from policyfold.fields.layout import Layout
 from policyfold.spark.session import parallelism
 from policyfold.spark.workspace import Workspace
 from policyfold.tables.location import Location
-from policyfold.tables.run import Configuration, Run
+from policyfold.tables.runs import Configuration, Run
 from policyfold.tables.scratch import Scratch
 
 OnStage = Callable[[str], None]
@@ -72,9 +72,8 @@ class Job:
     def workspace(self, rows: int) -> Workspace:
         """Return the workspace for that many rows. It is cached, since planning a shuffle takes a job."""
         spark = self.out.spark
-        return self._workspaces.setdefault(
-            rows, Workspace(spark, self.scratch.checkpoint, parallelism(spark), rows)
-        )
+        new = Workspace(spark, self.scratch.checkpoint, parallelism(spark), rows)
+        return self._workspaces.setdefault(rows, new)
 
     def note(self, text: str) -> None:
         """Add a sentence to the run's summary."""

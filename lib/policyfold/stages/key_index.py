@@ -25,19 +25,17 @@ def index_edges(work: Workspace, cleaned: DataFrame, stored: DataFrame, model: M
 
     def with_keys(table: pa.Table) -> pa.Table:
         records = model.parse(as_array(table["cleaned"]))
-        return pa.table(
-            [table["record_id"], records.pack(), key_lists(records, model.global_keys)], _QUERIES.names
-        )
+        keys = key_lists(records, model.global_keys)
+        return pa.table([table["record_id"], records.pack(), keys], _QUERIES.names)
 
     def score(pairs: pa.Table) -> pa.Table:
         is_edge, _ = score_packed(as_array(pairs["left_profile"]), as_array(pairs["right_profile"]), model)
         return pairs.filter(pa.array(is_edge))
 
-    queries = work.checkpoint(
-        map_tables(cleaned.select("record_id", "cleaned"), with_keys, _QUERIES), "queries"
-    )
+    queries = map_tables(cleaned.select("record_id", "cleaned"), with_keys, _QUERIES)
+    queries = work.checkpoint(queries, "queries")
     queries = queries.select("record_id", "left_profile", F.explode("keys").alias("key"))
-    wanted = build_side(queries.select("key"), work.rows, key="key", tasks=work.tasks)
+    wanted = build_side(queries.select("key"), work.rows, key="key")
     hits = _trim_oversized(_exploded(stored).join(wanted, "key", "left_semi"))
     pairs = hits.join(queries, "key", "inner").drop("key").repartition(work.tasks, "leader_id")
     return map_tables(pairs.dropDuplicates(["leader_id", "record_id"]), score, INDEX_EDGES)
@@ -56,8 +54,5 @@ def _trim_oversized(hits: DataFrame) -> DataFrame:
     """Keep only a few leaders of an oversized block, as the global pass does."""
     block = Window.partitionBy("key")
     is_first = F.row_number().over(block.orderBy("right_profile", "leader_id")) <= OVERSIZED_REACH
-    return (
-        hits.withColumn("kept", (F.count("*").over(block) <= MAX_KEY_BLOCK) | is_first)
-        .where("kept")
-        .drop("kept")
-    )
+    is_small = F.count("*").over(block) <= MAX_KEY_BLOCK
+    return hits.withColumn("kept", is_small | is_first).where("kept").drop("kept")

@@ -40,6 +40,5 @@ def learn(job: Job, cleaned: RecordBatches, store_size: int) -> Model:
 
 def most_shared(fillers: DataFrame) -> DataFrame:
     """Keep as many of the rows with FILLERS as a model can hold."""
-    return (
-        fillers.where("value_hash IS NOT NULL").orderBy(F.desc("name_count"), "value_hash").limit(MAX_FILLERS)
-    )
+    ranked = fillers.where("value_hash IS NOT NULL").orderBy(F.desc("name_count"), "value_hash")
+    return ranked.limit(MAX_FILLERS)

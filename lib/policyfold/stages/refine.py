@@ -1,14 +1,12 @@
 """The refine stage: shuffles records by connected component, and decides their final groups."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from policyfold.arrays import with_columns
 from policyfold.clustering.components import COMPONENT_COLUMNS, with_components
-from policyfold.clustering.constraints import Override
+from policyfold.clustering.constraints import Overrides
 from policyfold.clustering.groups import GROUP_COLUMNS, final_groups
 from policyfold.clustering.leader import KEY_INDEX_COLUMNS
 from policyfold.clustering.one_table import PASS_COUNTS, cluster_table
@@ -22,22 +20,12 @@ from policyfold.stages.clean import cleaned_schema
 
 def grouped_schema(model: Model) -> pa.Schema:
     """Return the columns of a record that has been through all of clustering."""
-    return pa.schema(
-        [
-            *cleaned_schema(model.layout),
-            *KEY_INDEX_COLUMNS,
-            COMPONENT_COLUMNS.field("component"),
-            *GROUP_COLUMNS,
-        ]
-    )
+    component = COMPONENT_COLUMNS.field("component")
+    return pa.schema([*cleaned_schema(model.layout), *KEY_INDEX_COLUMNS, component, *GROUP_COLUMNS])
 
 
 def refine(
-    work: Workspace,
-    leader_groups: DataFrame,
-    components: Counted,
-    model: Model,
-    overrides: Collection[Override],
+    work: Workspace, leader_groups: DataFrame, components: Counted, model: Model, overrides: Overrides
 ) -> Counted:
     """Return every record with its final group, as `grouped_schema`, and the counts of `components`."""
     shuffle = work.shuffle
@@ -59,7 +47,7 @@ def refine(
     return Counted(grouped, components.counts)
 
 
-def cluster_in_one_task(cleaned: RecordBatches, model: Model, overrides: Collection[Override]) -> Counted:
+def cluster_in_one_task(cleaned: RecordBatches, model: Model, overrides: Overrides) -> Counted:
     """Give the same groups as the block pass, the global pass and `refine`, with no shuffle.
 
     Nothing has run yet, so the counts come as further columns, PASS_COUNTS, on the first row.
@@ -68,9 +56,7 @@ def cluster_in_one_task(cleaned: RecordBatches, model: Model, overrides: Collect
     def step(table: pa.Table) -> pa.Table:
         records, counts = cluster_table(table, model, overrides)
         is_first = np.arange(len(records)) == 0
-        return with_columns(
-            records, PASS_COUNTS, **{name: is_first * count for name, count in counts.items()}
-        )
+        return with_columns(records, PASS_COUNTS, **{name: is_first * counts[name] for name in counts})
 
     return Counted(
         cleaned.in_one_task().map(step, pa.schema([*grouped_schema(model), *PASS_COUNTS]), rows=2**31 - 1), {}

@@ -30,9 +30,8 @@ class Groups:
 def save_groups(job: Job, grouped: Counted, given: Totals) -> Groups:
     """Run the last stage of clustering and keep its result. `given` are the totals of what went in."""
     stamps = {"fingerprint": fingerprint(), "run_id": F.lit(job.run_id).cast("bigint")}
-    records = from_stored(
-        job.scratch.checkpoint(to_stored(grouped.rows.withColumns(stamps)), GROUPED_RECORDS)
-    )
+    stored = to_stored(grouped.rows.withColumns(stamps))
+    records = from_stored(job.scratch.checkpoint(stored, GROUPED_RECORDS))
     seen = check_groups(records, given)
     counts = grouped.counts or {name: seen[name] for name in PASS_COUNTS.names}
     return Groups(records, seen["groups"], seen["review_cases"], counts)

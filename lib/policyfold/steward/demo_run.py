@@ -12,7 +12,7 @@ from policyfold.spark.session import is_local
 from policyfold.stages.job import OnStage
 from policyfold.synthetic.demo import demo_store
 from policyfold.tables.output import Address, open_output
-from policyfold.tables.run import Run
+from policyfold.tables.runs import Run
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,12 @@ def demo(output: Address | None = None, *, on_stage: OnStage | None = None) -> D
     store: pd.DataFrame = demo_store().to_pandas()
     with ExitStack() as stack:
         address = output or stack.enter_context(TemporaryDirectory(prefix="policyfold-"))
-        out = stack.enter_context(open_output(address))
+        out = stack.enter_context(open_output(address, warm_up=True))
         if output is None and not is_local(out.spark):
             raise RefusedError("This Spark is not local, so the demo needs an output that it can reach.")
         source = out.spark.createDataFrame(store, ", ".join(f"{name} string" for name in store.columns))
         published = run(source, address, on_stage=on_stage)
         rows = out.read("membership").select("group_id", "record_id", "is_centroid", "score").collect()
     membership = pd.DataFrame(rows, columns=["group_id", "policy_id", "is_centroid", "score"])
-    records = membership.merge(store, on="policy_id").sort_values(
-        ["group_id", "policy_id"], ignore_index=True
-    )
-    return Demo(published, records.fillna(""))
+    records = membership.merge(store, on="policy_id").sort_values(["group_id", "policy_id"])
+    return Demo(published, records.fillna("").reset_index(drop=True))

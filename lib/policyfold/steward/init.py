@@ -67,9 +67,8 @@ def _other_settings(settings: Settings) -> str:
 
 def _fields_section(columns: Columns, kinds: Iterable[str]) -> str:
     names = ", ".join(kinds)
-    text = "The columns that describe the client, and what each holds." + (
-        f" Kinds: {names}." if names else ""
-    )
+    text = "The columns that describe the client, and what each holds."
+    text += f" Kinds: {names}." if names else ""
     comment = textwrap.wrap(text, 100, initial_indent="# ", subsequent_indent="# ")
     width = max(len(_key(name)) for name in columns.fields)
     lines = [f"{_key(name):{width}} = {_field(field)}" for name, field in columns.fields.items()]

@@ -13,8 +13,7 @@ from policyfold.scoring.model import Model
 from policyfold.spark.sql import fetch, is_in
 from policyfold.tables.location import Location
 from policyfold.tables.output import Address, open_output
-from policyfold.tables.run import Run
-from policyfold.tables.runs import last_completed
+from policyfold.tables.runs import Run, last_completed
 from policyfold.tables.state import from_stored, read_model
 
 # A profile keeps only its commonest values, so more members than this would not change a score much.

@@ -63,10 +63,8 @@ def _vary_names(rng: Generator, records: Records) -> None:
 
 def _vary_addresses(rng: Generator, records: Records, agents: Records) -> None:
     street = records["street"]
-    at_agent, blank = (
-        some(rng, len(street), rates.AGENTS_ADDRESS),
-        some(rng, len(street), rates.ADDRESS_BLANK),
-    )
+    at_agent = some(rng, len(street), rates.AGENTS_ADDRESS)
+    blank = some(rng, len(street), rates.ADDRESS_BLANK)
     agent = Pool.ranked(np.arange(len(agents["street"])), 0.7).draw(rng, len(at_agent))
     for name in ADDRESS:
         records[name][at_agent] = agents[name][agent]
@@ -74,9 +72,8 @@ def _vary_addresses(rng: Generator, records: Records, agents: Records) -> None:
     _change(rng, street, rates.STREET_ABBREVIATED, _abbreviate)
     _change(rng, street, rates.UNIT_LEFT_OFF, lambda streets: replace(streets, " Apt .*", ""))
     for spelling in (" #", " Unit "):
-        _change(
-            rng, street, rates.UNIT_RESPELLED / 2, partial(replace, pattern=" Apt ", replacement=spelling)
-        )
+        respell = partial(replace, pattern=" Apt ", replacement=spelling)
+        _change(rng, street, rates.UNIT_RESPELLED / 2, respell)
 
 
 def _abbreviate(streets: Texts) -> Texts:
@@ -104,21 +101,13 @@ def _mistype_dates(rng: Generator, dates: Texts) -> Texts:
 def _format(rng: Generator, records: Records) -> None:
     ssn = records["ssn"]
     for mask in ("", "XXX-XX-"):
-        _change(
-            rng,
-            ssn,
-            rates.SSN_LAST_FOUR / 2,
-            partial(replace, pattern=r"^\d+(\d{4})$", replacement=mask + r"\1"),
-        )
+        last_four = partial(replace, pattern=r"^\d+(\d{4})$", replacement=mask + r"\1")
+        _change(rng, ssn, rates.SSN_LAST_FOUR / 2, last_four)
     _change(
         rng, ssn, 1 - rates.SSN_WITHOUT_HYPHENS, lambda v: replace(v, r"^(\d{3})(\d\d)(\d+)$", r"\1-\2-\3")
     )
-    _change(
-        rng,
-        records["zip"],
-        rates.ZIP_PLUS_FOUR,
-        lambda v: v + "-" + digits(rng.integers(10**4, size=len(v)), 4),
-    )
+    rows = among(rng, records["zip"] != "", rates.ZIP_PLUS_FOUR)
+    records["zip"][rows] += "-" + digits(rng.integers(10**4, size=len(rows)), 4)
     rows = some(rng, len(ssn), rates.UPPER_CASE)
     for name in ("first_name", "middle_name", "last_name", "suffix", "street", "city"):
         records[name][rows] = texts([value.upper() for value in records[name][rows]])

@@ -76,9 +76,7 @@ def replace(values: Texts, pattern: str, replacement: str) -> Texts:
 
 
 def to_table(records: Records) -> pa.Table:
-    return pa.table(
-        {name: pa.array(values, pa.string(), mask=values == "") for name, values in records.items()}
-    )
+    return pa.table({name: pa.array(one, pa.string(), mask=one == "") for name, one in records.items()})
 
 
 def to_records(table: pa.Table) -> Records:

@@ -5,9 +5,8 @@ from numpy.random import Generator
 
 from policyfold.synthetic import census, rates
 from policyfold.synthetic.draws import Numbers, Records, Texts, among, digits, some
-from policyfold.synthetic.people import FIRST_CHILD, People, make_people
+from policyfold.synthetic.people import FIRST_CHILD, People, SsnRegistry, make_people
 from policyfold.synthetic.region import region
-from policyfold.synthetic.ssns import SsnRegistry
 
 
 def true_records(rng: Generator, rows: int, registry: SsnRegistry) -> tuple[Records, Numbers]:
@@ -45,10 +44,8 @@ def _surnames(rng: Generator, people: People, client: Numbers, when: np.ndarray)
     before, after = people.last_name.copy(), people.last_name.copy()
     changes = among(rng, people.female, rates.WOMAN_CHANGES_SURNAME)
     # A daughter marries out of the household's name; her mother married into it.
-    daughters, wives = (
-        changes[people.role[changes] >= FIRST_CHILD],
-        changes[people.role[changes] < FIRST_CHILD],
-    )
+    is_child = people.role[changes] >= FIRST_CHILD
+    daughters, wives = changes[is_child], changes[~is_child]
     after[daughters], before[wives] = census.surnames(rng, len(daughters)), census.surnames(rng, len(wives))
     joined = changes[some(rng, len(changes), rates.CHANGED_SURNAME_IS_HYPHENATED)]
     after[joined] = before[joined] + "-" + after[joined]

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from policyfold.synthetic import census, rates
-from policyfold.synthetic.draws import Mask, Numbers, Texts, among, some
-from policyfold.synthetic.ssns import SsnRegistry
+from policyfold.synthetic.draws import Mask, Numbers, Pool, Texts, among, some
 
 HEAD, PARTNER, FIRST_CHILD, SECOND_CHILD = range(4)
 _YEAR = 365
+# The prefixes once given out in the region's states: Ohio, Pennsylvania, Michigan and Indiana.
+_REGIONAL = Pool.ranked(np.r_[268:303, 159:212, 362:387, 303:318], 0.6)
+_NATIONAL = np.setdiff1d(np.arange(1, 900), [666])
 
 
 @dataclass
@@ -33,6 +35,32 @@ class People:
         partners = np.flatnonzero(self.role == PARTNER)
         spouse[partners], spouse[partners - 1] = partners - 1, partners
         return spouse
+
+
+class SsnRegistry:
+    """Issues each SSN once. It keeps one bit for each possible number: 125 MB, however large the store."""
+
+    def __init__(self) -> None:
+        self._issued = np.zeros(10**9 // 8, dtype=np.uint8)
+
+    def issue(self, rng: Generator, count: int) -> Numbers:
+        ssns = np.zeros(count, dtype=np.int64)
+        waiting = np.arange(count)
+        while size := len(waiting):
+            elsewhere = rng.random(size) < rates.SSN_FROM_ELSEWHERE
+            area = np.where(elsewhere, rng.choice(_NATIONAL, size), _REGIONAL.draw(rng, size))
+            ssns[waiting] = area * 10**6 + rng.integers(1, 100, size) * 10**4 + rng.integers(1, 10**4, size)
+            waiting = waiting[~self.claim(ssns[waiting])]
+        return ssns
+
+    def claim(self, ssns: Numbers) -> Mask:
+        """Take the numbers that are free and valid, and say which those were."""
+        byte, bit = ssns >> 3, (1 << (ssns & 7)).astype(np.uint8)
+        free = np.zeros(len(ssns), dtype=bool)
+        free[np.unique(ssns, return_index=True)[1]] = True
+        free &= (self._issued[byte] & bit == 0) & (ssns % 10**4 != 0)
+        np.bitwise_or.at(self._issued, byte[free], bit[free])
+        return free
 
 
 def make_people(rng: Generator, households: int, registry: SsnRegistry) -> People:

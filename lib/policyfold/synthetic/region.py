@@ -48,9 +48,8 @@ class Region:
         return self._places.draw(rng, count)
 
     def places_after_move(self, rng: Generator, places: Numbers) -> Numbers:
-        return np.where(
-            rng.random(len(places)) < rates.MOVE_WITHIN_ZIP, places, self.places(rng, len(places))
-        )
+        stays_near = rng.random(len(places)) < rates.MOVE_WITHIN_ZIP
+        return np.where(stays_near, places, self.places(rng, len(places)))
 
     def addresses(self, rng: Generator, places: Numbers) -> Records:
         """Draw one address in each place. Apartments are in a few buildings, which strangers therefore
@@ -63,12 +62,8 @@ class Region:
         street[flats] = (
             self._buildings[building] + self._streets[building] + " Apt " + _units(rng, len(flats))
         )
-        return {
-            "street": street,
-            "city": self._city[places],
-            "state": self._state[places],
-            "zip": self._zip[places],
-        }
+        parts = street, self._city[places], self._state[places], self._zip[places]
+        return dict(zip(ADDRESS, parts, strict=True))
 
 
 region = cache(Region)

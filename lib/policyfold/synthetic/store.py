@@ -17,8 +17,8 @@ from policyfold.synthetic import rates
 from policyfold.synthetic.clerk import type_up
 from policyfold.synthetic.draws import Numbers, digits, require_at_least, seeded, to_table
 from policyfold.synthetic.lives import true_records
+from policyfold.synthetic.people import SsnRegistry
 from policyfold.synthetic.region import ADDRESS, region
-from policyfold.synthetic.ssns import SsnRegistry
 
 FIELDS = ("first_name", "middle_name", "last_name", "suffix", "ssn", "dob", *ADDRESS)
 POLICIES = pa.schema([(name, pa.string()) for name in ("policy_id", *FIELDS)])

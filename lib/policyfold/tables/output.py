@@ -29,14 +29,14 @@ def open_location(spark: SparkSession, address: Address) -> Location:
 
 
 @contextmanager
-def open_output(address: Address, source: object = None) -> Iterator[Location]:
+def open_output(address: Address, source: object = None, *, warm_up: bool = False) -> Iterator[Location]:
     """Yield the location in the session of `source`, if that is a DataFrame, or else in `spark_session`."""
     if spark := getattr(source, "sparkSession", None):
         yield open_location(spark, address)
         return
     is_borrowed = SparkSession.getActiveSession() is not None
     paths = [Path(address, "membership"), *([Path(source)] if isinstance(source, str | os.PathLike) else [])]
-    with spark_session(is_brief=all(map(_is_small, paths))) as session:
+    with spark_session(is_brief=all(map(_is_small, paths)), warm_up=warm_up) as session:
         location = open_location(session, address)
         if isinstance(location, Catalog) and not is_borrowed and not location.is_persistent():
             raise RefusedError(

@@ -5,20 +5,22 @@ from collections.abc import Collection
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from policyfold.clustering.constraints import DECISIONS, Override, named_records
+from policyfold.clustering.constraints import DECISIONS, Override, Overrides, named_records
 from policyfold.config.errors import RefusedError
 from policyfold.spark.sql import text_rows
 from policyfold.tables.location import Location
 
 
-def read_overrides(out: Location, table: str = "overrides") -> frozenset[Override]:
+def read_overrides(
+    out: Location, table: str = "overrides", version: int | None = None
+) -> frozenset[Override]:
     """Read `overrides`, or `state_overrides`. Raises RefusedError for a row that is not a decision."""
     if not out.exists(table):
         return frozenset()
-    return frozenset(_override(*row) for row in out.read(table).select(*Override._fields).collect())
+    return frozenset(_override(*row) for row in out.read(table, version).select(*Override._fields).collect())
 
 
-def in_force(overrides: Collection[Override], records: DataFrame) -> frozenset[Override]:
+def in_force(overrides: Overrides, records: DataFrame) -> frozenset[Override]:
     """Return the overrides whose two records are both among `records`."""
     present = existing_ids(records, named_records(overrides))
     return frozenset(override for override in overrides if present.issuperset(override.pair))

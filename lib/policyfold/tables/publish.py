@@ -12,8 +12,7 @@ from datetime import UTC, datetime
 
 from policyfold.config.errors import RefusedError
 from policyfold.tables.location import Location
-from policyfold.tables.run import Run
-from policyfold.tables.runs import append_claim, foreign_tables, read_runs, write_completed
+from policyfold.tables.runs import Run, append_claim, foreign_tables, read_runs, write_completed
 from policyfold.tables.schemas import TABLES
 from policyfold.tables.scratch import Scratch, sweep_superseded
 from policyfold.tables.writes import COMMITS_BETWEEN_COMPACTIONS, apply_plan, vacuum

@@ -11,8 +11,7 @@ from policyfold.spark.sql import quoted
 from policyfold.spark.threads import in_parallel
 from policyfold.spark.workspace import build_side
 from policyfold.tables.location import Location
-from policyfold.tables.run import Run, Write
-from policyfold.tables.runs import idempotent
+from policyfold.tables.runs import Run, Write, idempotent
 from policyfold.tables.schemas import TABLES, Table
 from policyfold.tables.scratch import Scratch
 

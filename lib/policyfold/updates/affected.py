@@ -27,10 +27,16 @@ from policyfold.updates.run_input import RunInput
 class AffectedRecords:
     """The records that a run groups, with the model and the overrides to group them by."""
 
+    tonight: RunInput
     cleaned: RecordBatches
     model: Model
     overrides: frozenset[Override]
     replaced: DataFrame | None = None  # the rows of `state_records` that they replace; None means all
+
+    @property
+    def most_replaced(self) -> int:
+        """An upper bound on the number of stored records that are replaced."""
+        return self.cleaned.totals.rows + self.tonight.changes.deleted
 
 
 def find_affected(
@@ -46,14 +52,14 @@ def find_affected(
         model = model.replace(fillers=sorted([*model.fillers, *new_fillers]))
     if full:
         cleaned = RecordBatches.write(changes.apply(stored, upserts), schema, job.scratch.checkpoint)
-        return AffectedRecords(cleaned, model, tonight.overrides)
+        return AffectedRecords(tonight, cleaned, model, tonight.overrides)
     job.clock.start("find neighbourhoods")
     components = _touched_components(job, tonight, upserts, stored, model, new_fillers)
     replaced = stored.join(build_side(components, components.count()), "component", "left_semi")
     replaced = job.scratch.checkpoint(replaced, "replaced_records")
     records = changes.apply(replaced, upserts)
     cleaned = RecordBatches.write(records, schema, job.scratch.checkpoint)
-    return AffectedRecords(cleaned, model, in_force(tonight.overrides, records), replaced)
+    return AffectedRecords(tonight, cleaned, model, in_force(tonight.overrides, records), replaced)
 
 
 def _touched_components(
@@ -66,9 +72,8 @@ def _touched_components(
         touched.append(index_edges(job.workspace(changes.count), upserts, stored, model))
     if new_fillers:
         fillers = job.out.spark.createDataFrame(pd.DataFrame({"value_hash": new_fillers}), "value_hash long")
-        touched.append(
-            _values(stored, model, "component").join(F.broadcast(fillers), "value_hash", "left_semi")
-        )
+        values = _values(stored, model, "component")
+        touched.append(values.join(F.broadcast(fillers), "value_hash", "left_semi"))
     if named := named_records(tonight.overrides ^ tonight.last_overrides):
         touched.append(with_ids(stored, named))
     union = reduce(lambda one, other: one.union(other), (rows.select("component") for rows in touched))
@@ -83,12 +88,7 @@ def _new_fillers(
     if not can_have_more or not (changes.added or changes.edited):
         return []
     arriving = _values(upserts, model)
-    wanted = build_side(
-        arriving.select("value_hash"),
-        changes.count,
-        key="value_hash",
-        tasks=job.workspace(changes.count).tasks,
-    )
+    wanted = build_side(arriving.select("value_hash"), changes.count, key="value_hash")
     holders = changes.apply(_values(stored, model).join(wanted, "value_hash", "left_semi"), arriving)
     values = holders.groupBy("value_hash").agg(F.expr("bit_or(initials) AS initials"))
     fillers = most_shared(map_tables(values, partial(shared_fillers, layout=model.layout), FILLERS))

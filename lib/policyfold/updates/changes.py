@@ -12,7 +12,7 @@ from policyfold.sources.source import RAW_RECORDS, Source
 from policyfold.spark.session import parallelism
 from policyfold.spark.workspace import build_side
 from policyfold.stages.job import Job
-from policyfold.tables.run import Run
+from policyfold.tables.runs import Run
 from policyfold.tables.state import fingerprint, read_records
 
 
@@ -43,9 +43,8 @@ class Changes:
 
     def apply(self, stored: DataFrame, upserts: DataFrame) -> DataFrame:
         """Replace the changed records in `stored` with `upserts`, and keep the columns of the latter."""
-        unchanged = stored.join(
-            build_side(self.rows.select("record_id"), self.count), "record_id", "left_anti"
-        )
+        changed = build_side(self.rows.select("record_id"), self.count)
+        unchanged = stored.join(changed, "record_id", "left_anti")
         return upserts.unionByName(unchanged.select(*upserts.columns))
 
 
@@ -102,11 +101,8 @@ def in_stored_order(source: Source, last_run: Run | None) -> Source:
     columns = source.columns.model_copy(
         update={"fields": {name: source.columns.fields[name] for name in stored}}
     )
-    return replace(
-        source,
-        columns=columns,
-        rows=source.rows.toDF(*(moved.get(name, name) for name in source.rows.columns)),
-    )
+    rows = source.rows.toDF(*(moved.get(name, name) for name in source.rows.columns))
+    return replace(source, columns=columns, rows=rows)
 
 
 def _differing(job: Job, joined: DataFrame) -> DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from policyfold.config.errors import RefusedError
 from policyfold.stages.job import Job
-from policyfold.tables.run import Configuration, Run
+from policyfold.tables.runs import Configuration, Run
 from policyfold.updates.changes import Changes
 
 MOST_LOST = 0.25

@@ -13,8 +13,8 @@ from policyfold.stages.connected_components import component_roots
 from policyfold.stages.job import Job
 from policyfold.stages.saved_groups import Groups, require
 from policyfold.updates.affected import AffectedRecords
+from policyfold.updates.changes import Changes
 from policyfold.updates.inheritance import ID_EVENTS, inherit
-from policyfold.updates.run_input import RunInput
 
 # The checkpoint's name. `groups` and `clients` are published straight from it.
 GROUPS_WITH_IDS = "plan_groups"
@@ -33,16 +33,14 @@ class IdAssignment:
 
     rows: DataFrame
     events: dict[str, int]  # the count of each event in `history`
-    old_membership: (
-        DataFrame | None
-    )  # the rows of `membership` that these groups replace; None on a first run
+    old_membership: DataFrame | None  # the rows that these groups replace; None on a first run
 
     @property
     def new_ids(self) -> int:
         return self.events["created"] + self.events["split"]
 
 
-def assign_ids(job: Job, tonight: RunInput, affected: AffectedRecords, groups: Groups) -> IdAssignment:
+def assign_ids(job: Job, affected: AffectedRecords, groups: Groups) -> IdAssignment:
     """Give ids to the groups, and end the old ids that no group inherits."""
     job.clock.start("assign ids")
     # A golden record may end with the recency, which `clients` does not show.
@@ -51,9 +49,11 @@ def assign_ids(job: Job, tonight: RunInput, affected: AffectedRecords, groups: G
     if job.last_run is None:
         before, rows = None, _with_new_ids(job, groups, centroids, F.lit(None))
     else:
-        before = _old_membership(job, tonight, affected)
+        before = _old_membership(job, affected)
         # After a fresh start, equal record ids are a coincidence.
-        events = _id_events(job, tonight, before if job.follows_last_run else before.limit(0), groups)
+        events = _id_events(
+            job, affected.tonight.changes, before if job.follows_last_run else before.limit(0), groups
+        )
         rows = _with_ids(job, groups, centroids, events).unionByName(
             _ended_ids(job, before, events), allowMissingColumns=True
         )
@@ -68,29 +68,23 @@ def contested_id_events(work: Workspace, overlaps: DataFrame) -> DataFrame:
     if overlaps.count() > work.one_task_edges:
         # Should a hash collide, two components share a task, which changes nothing.
         edges = overlaps.select(F.col("old_group_id").alias("left"), F.xxhash64("first_id").alias("right"))
-        overlaps = overlaps.join(
-            component_roots(work, edges).toDF("old_group_id", "root"), "old_group_id", "left"
-        )
+        roots = component_roots(work, edges).toDF("old_group_id", "root")
+        overlaps = overlaps.join(roots, "old_group_id", "left")
         bucket = F.pmod(F.xxhash64(F.coalesce("root", "old_group_id")), F.lit(work.tasks))
-    return (
-        overlaps.withColumn("bucket", bucket)
-        .groupBy("bucket")
-        .applyInPandas(inherit, spark_schema(ID_EVENTS))
-    )
+    buckets = overlaps.withColumn("bucket", bucket).groupBy("bucket")
+    return buckets.applyInPandas(inherit, spark_schema(ID_EVENTS))
 
 
-def _old_membership(job: Job, tonight: RunInput, affected: AffectedRecords) -> DataFrame:
+def _old_membership(job: Job, affected: AffectedRecords) -> DataFrame:
     membership = job.out.read("membership")
     if affected.replaced is None:
         return membership
-    ids = build_side(
-        affected.replaced.select("record_id"), affected.cleaned.totals.rows + tonight.changes.deleted
-    )
+    ids = build_side(affected.replaced.select("record_id"), affected.most_replaced)
     return job.scratch.checkpoint(membership.join(ids, "record_id", "left_semi"), "old_membership")
 
 
-def _id_events(job: Job, tonight: RunInput, before: DataFrame, groups: Groups) -> DataFrame:
-    edited = build_side(tonight.changes.rows.selectExpr("record_id", "true AS edited"), tonight.changes.count)
+def _id_events(job: Job, changes: Changes, before: DataFrame, groups: Groups) -> DataFrame:
+    edited = build_side(changes.rows.selectExpr("record_id", "true AS edited"), changes.count)
     overlaps = (
         before.selectExpr("record_id", "group_id AS old_group_id")
         .join(groups.records.select("record_id", "first_id"), "record_id", "inner")
@@ -99,9 +93,8 @@ def _id_events(job: Job, tonight: RunInput, before: DataFrame, groups: Groups) -
         .agg(F.expr("count_if(edited IS NULL) AS unchanged"), F.expr("count(1) AS shared"))
     )
     partners = [F.count("*").over(Window.partitionBy(side)) for side in ("old_group_id", "first_id")]
-    overlaps = job.scratch.checkpoint(
-        overlaps.withColumn("is_contested", F.greatest(*partners) > 1), "overlaps"
-    )
+    overlaps = overlaps.withColumn("is_contested", F.greatest(*partners) > 1)
+    overlaps = job.scratch.checkpoint(overlaps, "overlaps")
     # Nearly every old group overlaps one new group. Only those that merged or split need the rule.
     plain = overlaps.where("NOT is_contested").selectExpr(
         "old_group_id", "first_id", "'kept' AS event", "old_group_id AS heir_id"
@@ -111,45 +104,36 @@ def _id_events(job: Job, tonight: RunInput, before: DataFrame, groups: Groups) -
 
 
 def _with_ids(job: Job, groups: Groups, centroids: DataFrame, events: DataFrame) -> DataFrame:
-    joined, old_id = (
-        centroids.join(events.where("event != 'merged'"), "first_id", "left"),
-        F.col("old_group_id"),
-    )
-    kept = joined.where("event = 'kept'").select(
-        *_GROUP, *_history(job, old_id, F.lit(None), F.lit(None), F.lit(None))
-    )
+    joined = centroids.join(events.where("event != 'merged'"), "first_id", "left")
+    old_id = F.col("old_group_id")
+    kept = joined.where("event = 'kept'").select(*_GROUP, *_history(job, old_id, F.lit(None), F.lit(None)))
     return kept.unionByName(_with_new_ids(job, groups, joined.where("event IS DISTINCT FROM 'kept'"), old_id))
 
 
 def _with_new_ids(job: Job, groups: Groups, centroids: DataFrame, split_from: Column) -> DataFrame:
     event = F.when(split_from.isNull(), "created").otherwise("split")
-    history = _history(job, F.col("rank") + job.high_water_mark, event, split_from, F.lit(None))
+    history = _history(job, F.col("rank") + job.high_water_mark, event, split_from)
     return with_rank(job.workspace(groups.count), centroids, "first_id").select(*_GROUP, *history)
 
 
 def _ended_ids(job: Job, before: DataFrame, events: DataFrame) -> DataFrame:
     """Return the history of each id that ends, with the ids merged into it, so no query needs recursion."""
     outcomes = events.where("event != 'split'").selectExpr("old_group_id AS group_id", "event", "heir_id")
-    ended = (
-        before.select("group_id")
-        .distinct()
-        .join(outcomes, "group_id", "left")
-        .where("event IS DISTINCT FROM 'kept'")
-    )
+    old_ids = before.select("group_id").distinct()
+    ended = old_ids.join(outcomes, "group_id", "left").where("event IS DISTINCT FROM 'kept'")
     absorbed = (
         job.out.read("history")
         .where("event = 'merged'")
         .groupBy(F.col("other_group_id").alias("group_id"))
         .agg(F.expr("sort_array(flatten(collect_list(concat(array(group_id), earlier_ids)))) AS absorbed"))
     )
-    history = _history(
-        job, F.col("group_id"), F.coalesce("event", F.lit("retired")), F.col("heir_id"), F.col("absorbed")
-    )
-    return ended.join(absorbed, "group_id", "left").select(*history)
+    history = _history(job, F.col("group_id"), F.coalesce("event", F.lit("retired")), F.col("heir_id"))
+    rows = ended.join(absorbed, "group_id", "left").select(*history, "absorbed")
+    return rows.withColumn("earlier_ids", F.coalesce("absorbed", "earlier_ids")).drop("absorbed")
 
 
-def _history(job: Job, group_id: Column, event: Column, other: Column, earlier_ids: Column) -> list[Column]:
-    values = [F.lit(job.run_id), group_id, event, other, F.coalesce(earlier_ids, F.array())]
+def _history(job: Job, group_id: Column, event: Column, other: Column) -> list[Column]:
+    values = [F.lit(job.run_id), group_id, event, other, F.array()]
     types = ["bigint", "bigint", "string", "bigint", "array<bigint>"]
     return [value.cast(kind).alias(name) for value, kind, name in zip(values, types, HISTORY, strict=True)]
 
@@ -159,13 +143,11 @@ def _count_events(job: Job, groups: Groups, rows: DataFrame) -> dict[str, int]:
     counts = dict.fromkeys((None, "created", "split", "merged", "retired"), 0)
     counts |= {event: count for event, count, _, _ in found}
     new_ids, mark = counts["created"] + counts["split"], job.high_water_mark
+    are_in_range = all(
+        mark < low <= high <= mark + new_ids if event in ("created", "split") else high <= mark
+        for event, _, low, high in found
+    )
     require(
-        {
-            "every group has an id": counts[None] + new_ids == groups.count,
-            "no id is reused": all(
-                mark < low <= high <= mark + new_ids if event in ("created", "split") else high <= mark
-                for event, _, low, high in found
-            ),
-        }
+        {"every group has an id": counts[None] + new_ids == groups.count, "no id is reused": are_in_range}
     )
     return {event: count for event, count in counts.items() if event}

@@ -11,38 +11,30 @@ from policyfold.spark.threads import in_parallel
 from policyfold.spark.workspace import build_side
 from policyfold.stages.job import Job
 from policyfold.stages.saved_groups import GROUPED_RECORDS, Groups, require
-from policyfold.tables.run import Action, Write
+from policyfold.tables.runs import Action, Write
 from policyfold.tables.schemas import client_columns
 from policyfold.tables.state import STATE_COLUMNS, model_row, to_stored
 from policyfold.updates.affected import AffectedRecords
 from policyfold.updates.ids import GROUPS_WITH_IDS, HISTORY, IdAssignment
-from policyfold.updates.run_input import RunInput
 
 MEMBERSHIP = ["record_id", "group_id", "is_centroid", "score", "leader_id", "run_id"]
 GROUPS = ["group_id", "centroid_id", "size", "cohesion", "run_id"]
 REVIEW = ["record_id", "other_record_id", "group_id", "other_group_id", "score", "reason", "doubt", "run_id"]
 
 
-def stage_tables(
-    job: Job, tonight: RunInput, affected: AffectedRecords, groups: Groups, ids: IdAssignment
-) -> list[Write]:
+def stage_tables(job: Job, affected: AffectedRecords, groups: Groups, ids: IdAssignment) -> list[Write]:
     """Checkpoint the rows for every table, and return the writes that would publish them."""
     job.clock.start("stage tables")
-    plan = _Planner(job, tonight, affected, groups, ids)
+    plan = _Planner(job, affected, groups, ids)
     # The slowest come first, here and when the plan is applied.
     large = plan.membership, plan.state_records, plan.clients, plan.groups, plan.review
-    return [
-        write
-        for writes in in_parallel(*large, plan.history, plan.state_model, plan.overrides)
-        for write in writes
-    ]
+    staged = in_parallel(*large, plan.history, plan.state_model, plan.overrides)
+    return [write for writes in staged for write in writes]
 
 
-def membership_rows(job: Job, groups: Groups, ids: IdAssignment) -> DataFrame:
+def membership_rows(groups: Groups, ids: IdAssignment) -> DataFrame:
     """Return the rows of `membership` for the records that were grouped."""
-    group_ids = build_side(
-        _group_ids(ids), groups.count, key="first_id", tasks=job.workspace(groups.count).tasks
-    )
+    group_ids = build_side(_group_ids(ids), groups.count, key="first_id")
     return groups.records.join(group_ids, "first_id", "inner").select(*MEMBERSHIP)
 
 
@@ -62,13 +54,12 @@ class _Planner:
     """Each method stages the table of its name, and returns its writes: none if it would not change."""
 
     job: Job
-    tonight: RunInput
     affected: AffectedRecords
     grouped: Groups
     ids: IdAssignment
 
     def membership(self) -> list[Write]:
-        rows = membership_rows(self.job, self.grouped, self.ids)
+        rows = membership_rows(self.grouped, self.ids)
         if self.ids.old_membership is not None:
             return self._merge("membership", rows, self.ids.old_membership)
         write = self._stage("membership", "replace", rows)
@@ -82,13 +73,8 @@ class _Planner:
 
     def clients(self) -> list[Write]:
         last_run, names = self.job.last_run, client_columns(self.job.configuration.columns.fields)
-        write = Write(
-            table="clients",
-            action="replace",
-            staged=GROUPS_WITH_IDS,
-            columns=["group_id", "run_id"],
-            packed=names,
-        )
+        ours = ["group_id", "run_id"]
+        write = Write(table="clients", action="replace", staged=GROUPS_WITH_IDS, columns=ours, packed=names)
         has_same_columns = last_run and names == client_columns(last_run.configured.columns.fields)
         return _insert_and_amend(write, self.ids.new_ids) if has_same_columns else [write]
 
@@ -98,10 +84,8 @@ class _Planner:
             return [self._stage("review", "replace", rows)]
         old = self.job.out.read("review")
         if self.affected.replaced is not None:
-            most = self.affected.cleaned.totals.rows + self.tonight.changes.deleted
-            old = old.join(
-                build_side(self.ids.old_membership.select("record_id"), most), "record_id", "left_semi"
-            )
+            ids = build_side(self.ids.old_membership.select("record_id"), self.affected.most_replaced)
+            old = old.join(ids, "record_id", "left_semi")
         return self._merge("review", rows, old)
 
     def history(self) -> list[Write]:
@@ -112,36 +96,29 @@ class _Planner:
 
     def state_records(self) -> list[Write]:
         rows = to_stored(self.grouped.records.select(*self.affected.cleaned.schema.names, *STATE_COLUMNS))
+        names, added = rows.columns, self.affected.tonight.changes.added
         if self.affected.replaced is None:
-            return [
-                Write(table="state_records", action="replace", staged=GROUPED_RECORDS, columns=rows.columns)
-            ]
+            return [Write(table="state_records", action="replace", staged=GROUPED_RECORDS, columns=names)]
         merges = self._merge("state_records", rows, to_stored(self.affected.replaced))
-        return [part for write in merges for part in _insert_and_amend(write, self.tonight.changes.added)]
+        return [part for write in merges for part in _insert_and_amend(write, added)]
 
     def state_model(self) -> list[Write]:
-        model, stored = self.affected.model, self.tonight.stored_model
+        model, stored = self.affected.model, self.affected.tonight.stored_model
         if stored is not None and (model is stored or model.to_json() == stored.to_json()):
             return []
         return [self._stage("state_model", "replace", model_row(self.job.out.spark, model, self.job.run_id))]
 
     def overrides(self) -> list[Write]:
         """A first run creates the steward's table, empty. Later runs note which overrides they applied."""
-        spark = self.job.out.spark
+        spark, tonight = self.job.out.spark, self.affected.tonight
         if self.job.last_run is None:
-            empty = text_rows(spark, [*Override._fields, "reason"], []).selectExpr(
-                "*", "timestamp(NULL) AS decided_at"
-            )
+            empty = text_rows(spark, [*Override._fields, "reason"], [])
+            empty = empty.selectExpr("*", "timestamp(NULL) AS decided_at")
             return [self._stage("overrides", "append", empty)]
-        if self.tonight.overrides == self.tonight.last_overrides:
+        if tonight.overrides == tonight.last_overrides:
             return []
-        return [
-            self._stage(
-                "state_overrides",
-                "replace",
-                text_rows(spark, Override._fields, sorted(self.tonight.overrides)),
-            )
-        ]
+        applied = text_rows(spark, Override._fields, sorted(tonight.overrides))
+        return [self._stage("state_overrides", "replace", applied)]
 
     def _stage(self, table: str, action: Action, rows: DataFrame) -> Write:
         self.job.scratch.checkpoint(rows, f"plan_{table}")
@@ -155,10 +132,8 @@ class _Planner:
 
 def _insert_and_amend(write: Write, added: int) -> list[Write]:
     """Split a write into an append of the new rows and a MERGE of the rest, which is cheaper than one."""
-    return [
-        write.model_copy(update={"action": action})
-        for action in (["insert", "amend"] if added else ["amend"])
-    ]
+    actions = ["insert", "amend"] if added else ["amend"]
+    return [write.model_copy(update={"action": action}) for action in actions]
 
 
 def _difference(new: DataFrame, old: DataFrame) -> DataFrame:

@@ -44,9 +44,8 @@ def find_changes(job: Job, source: Source) -> RunInput:
     with thread_pool() as pool:
         model, decided = pool.submit(read_model, job.out), pool.submit(read_overrides, job.out)
         applied = pool.submit(read_overrides, job.out, "state_overrides")
-        changes = (compare_change_feed if source.is_change_feed else compare_snapshot)(
-            job, job.last_run, source
-        )
+        compare = compare_change_feed if source.is_change_feed else compare_snapshot
+        changes = compare(job, job.last_run, source)
     present = changes.apply(read_records(job.out), changes.upserts.select("record_id"))
     return RunInput(changes, model.result(), _usable(job, decided.result(), present), applied.result())
 
@@ -84,7 +83,6 @@ def _usable(job: Job, decided: frozenset[Override], records: DataFrame) -> froze
     refuse_contradictions(overrides)
     if idle := sorted(decided - overrides):
         listed = "; ".join(" and ".join(override.pair) for override in idle[:_EXAMPLES])
-        job.note(
-            f"Overrides with no effect, because they name a record that is gone: {len(idle):,} ({listed})."
-        )
+        gone = f"{len(idle):,} ({listed})"
+        job.note(f"Overrides with no effect, because they name a record that is gone: {gone}.")
     return overrides

@@ -2,7 +2,7 @@
 
 from policyfold.stages.job import Job
 from policyfold.stages.saved_groups import Groups
-from policyfold.tables.run import Run, Write
+from policyfold.tables.runs import Run, Write
 from policyfold.updates.affected import AffectedRecords
 from policyfold.updates.ids import IdAssignment
 from policyfold.updates.run_input import RunInput
@@ -43,13 +43,10 @@ def planned_run(
     plan: list[Write],
 ) -> Run:
     """Describe a run that has staged the writes in `plan`."""
-    run, cuts = unchanged_run(job, tonight), dict(groups.pass_counts)
+    run, cuts = unchanged_run(job, affected.tonight), dict(groups.pass_counts)
     total = run.counts["groups"] + ids.new_ids - ids.events["merged"] - ids.events["retired"]
-    counts = {
-        "regrouped": affected.cleaned.totals.rows,
-        "groups": total,
-        "comparisons": cuts.pop("comparisons"),
-    }
+    counts = {"regrouped": affected.cleaned.totals.rows, "groups": total}
+    counts["comparisons"] = cuts.pop("comparisons")
     return run.model_copy(
         update={
             "mode": "first"

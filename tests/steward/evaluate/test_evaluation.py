@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import policyfold
+from pairwise import pairwise
 from policyfold.cli import main
-from policyfold.steward.evaluate.accuracy import pairwise
 from published import rows
 
 

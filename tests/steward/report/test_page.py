@@ -10,7 +10,7 @@ import pytest
 from in_memory import fit
 from policyfold.steward.report.figures import Figures
 from policyfold.steward.report.page import render
-from policyfold.tables.run import Run
+from policyfold.tables.runs import Run
 
 OFFLINE = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync"""

@@ -70,13 +70,10 @@ def _iterate(parameters: Parameters, data: TrainingData, frequencies: list[TermF
         m_counts = _count_levels(field.comparison, data.levels[at], matches)
         u_counts = _count_levels(field.comparison, data.random_levels[at], strangers)
         fields[field.name] = _field_parameters(field.comparison, m_counts, u_counts, frequencies[at])
-    partners = {
-        name: (
-            2 * float(posteriors[name] @ pairs.sample_weight) + _PRIOR_PARTNERS.get(name, 0) * _PRIOR_RECORDS
-        )
-        / (data.store_size + _PRIOR_RECORDS)
-        for name in ("match", *RELATIVES)
-    }
+    partners = {}
+    for name in ("match", *RELATIVES):
+        seen, prior = 2 * float(posteriors[name] @ pairs.sample_weight), _PRIOR_PARTNERS.get(name, 0)
+        partners[name] = (seen + prior * _PRIOR_RECORDS) / (data.store_size + _PRIOR_RECORDS)
     return _parameters(
         data, fields, partners, _housemates_share(parameters, data, odds, posteriors["housemate"])
     )
@@ -110,10 +107,8 @@ def _field_parameters(
     comparison: Comparison, m_counts: Floats, u_counts: Floats, frequencies: TermFrequencies
 ) -> FieldParameters:
     levels, contexts = comparison.levels, {}
-    agrees, u = (
-        np.array([level.agrees for level in levels]),
-        _u_probabilities(comparison, u_counts.sum(axis=0)),
-    )
+    agrees = np.array([level.agrees for level in levels])
+    u = _u_probabilities(comparison, u_counts.sum(axis=0))
     # After a move the coarser parts agree less often, and at the same street they seldom differ.
     prior_factors = {FINER_DIFFERED: np.where(agrees, 0.3, 1), FINER_AGREED: np.where(agrees, 1, 0.1)}
     for context in range(len(CONTEXTS) if comparison.evidence_group else 1):
@@ -124,17 +119,12 @@ def _field_parameters(
         # An agreement that a finer part has counted adds nothing, and no level may outweigh "equal".
         weights = np.minimum(weights, 0 if context == FINER_AGREED else max(weights[0], 0))
         contexts[CONTEXTS[context]] = {
-            level.name: LevelParameters(
-                m=_rounded(m[at]), u=_rounded(u[at]), match_weight=round(weights[at], 3)
-            )
-            for at, level in enumerate(levels)
+            level.name: LevelParameters(m=_rounded(m[at]), u=_rounded(u[at]), match_weight=weight)
+            for at, (level, weight) in enumerate(zip(levels, np.round(weights, 3), strict=True))
         }
     # Validation is skipped, since it would copy thousands of frequencies on every iteration.
-    return FieldParameters.model_construct(
-        contexts=contexts,
-        rare_frequency=_rounded(min(frequencies.rare, u[0])),
-        frequencies=frequencies.common,
-    )
+    common, rare = frequencies.common, _rounded(min(frequencies.rare, u[0]))
+    return FieldParameters.model_construct(contexts=contexts, rare_frequency=rare, frequencies=common)
 
 
 def _u_probabilities(comparison: Comparison, counts: Floats) -> Floats:
@@ -155,10 +145,8 @@ def _housemates_share(
     shared = {}
     for field, levels in zip(data.layout.fields, data.levels, strict=True):
         if "housemate" in field.comparison.shared_with and not field.comparison.evidence_group:
-            before, factor = (
-                parameters.relatives["housemate"].shared[field.name],
-                odds.bayes_factors[field.name],
-            )
+            before = parameters.relatives["housemate"].shared[field.name]
+            factor = odds.bayes_factors[field.name]
             seen = posterior * _rescaled(data.pairs.weight_by_group[field.name]) * (levels.best != MISSING)
             is_shared = before * factor / (before * factor + 1 - before)
             prior = field.comparison.shared_with["housemate"] * _PRIOR_STRANGERS

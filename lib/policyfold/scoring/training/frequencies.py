@@ -24,15 +24,11 @@ def term_frequencies(comparison: Comparison, field: FieldValues, client: Ints) -
         return TermFrequencies({}, 1.0)
     size = max(len(field.values), 1)
     holders, codes = np.divmod(np.unique(client[field.rows] * size + field.codes), size)
-    counts, clients = (
-        np.bincount(codes, minlength=len(field.values)),
-        len(run_starts(holders)) + _PRIOR_CLIENTS,
-    )
+    counts = np.bincount(codes, minlength=len(field.values))
+    clients = len(run_starts(holders)) + _PRIOR_CLIENTS
     common = np.lexsort((field.values.hashes, -counts))[: min(int((counts > 1).sum()), _MAX_COMMON)]
-    values, shares = (
-        field.values.strings.take(common).to_pylist(),
-        np.round((counts[common] - 0.5) / clients, 8),
-    )
+    values = field.values.strings.take(common).to_pylist()
+    shares = np.round((counts[common] - 0.5) / clients, 8)
     return TermFrequencies(dict(zip(values, shares.tolist(), strict=True)), 0.5 / clients)
 
 
@@ -46,9 +42,7 @@ def repeat_weights(comparison: Comparison, clients: FieldValues) -> dict[str, fl
     left, right = left[could_repeat], right[could_repeat]
     levels = comparison.compare(clients.values, clients.codes[left], clients.codes[right])
     both = np.minimum(clients.counts[left], clients.counts[right]) > 1
-    seen, repeated = (
-        np.bincount(found, minlength=len(comparison.levels)) for found in (levels, levels[both])
-    )
+    seen, repeated = (np.bincount(one, minlength=len(comparison.levels)) for one in (levels, levels[both]))
     rates = (repeated + _PRIOR_REPEAT_RATE * _PRIOR_PAIRS) / (seen + _PRIOR_PAIRS)
     weights = np.round(np.log2(rates), 3).tolist()
     return {level.name: weights[at] for at, level in enumerate(comparison.levels) if at}

@@ -81,9 +81,7 @@ def choose_keys(
         gains = count_ones(covers)
     # A key is redundant beside one made of only some of its parts, if that one's blocks are compared in full.
     complete = [set(candidates[key]) for key in chosen if costs.usable[key] > 0.99]
-    needed = [
-        candidates[key] for key in chosen if not any(wider < set(candidates[key]) for wider in complete)
-    ]
+    needed = [candidates[key] for key in chosen if not any(one < set(candidates[key]) for one in complete)]
     return [[spellings[at] for at in key] for key in needed]
 
 
@@ -92,9 +90,8 @@ def choose_text_keys(records: Profiles, layout: Layout, sample: Sample, budget: 
     name, singles = layout.fields[0].name, records.take(np.arange(sample.singles))
 
     def bands(first: int, keys: int, parts: int) -> list[list[str]]:
-        return [
-            [f"grams({name}, {first + key * parts + part})" for part in range(parts)] for key in range(keys)
-        ]
+        seeds = np.arange(first, first + keys * parts).reshape(keys, parts)
+        return [[f"grams({name}, {seed})" for seed in band] for band in seeds]
 
     def fits(keys: list[list[str]]) -> bool:
         blocks = (_block_sizes(first_key(singles, parse_key(key, layout))) for key in keys)
@@ -116,9 +113,7 @@ def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
     both = zip(layout.fields, records.fields, strict=True)
     filled = [field for field, values in both if len(values.codes) or field.comparison.distinctive]
     ranked = [
-        (at, part.format(field.name))
-        for field in filled
-        for at, part in enumerate(field.comparison.key_parts)
+        (at, part.format(one.name)) for one in filled for at, part in enumerate(one.comparison.key_parts)
     ]
     return [spelling for _, spelling in sorted(ranked, key=lambda part: part[0])][:_MAX_PARTS]
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from policyfold.arrays import Floats, Ints, distinct_pairs, mix, pairs_within
+from policyfold.arrays import Floats, Ints, distinct_pairs, integers, mix, pairs_within
 from policyfold.blocking.keys import first_key
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
@@ -30,9 +30,7 @@ class TrainingPairs:
     def of(cls, records: Profiles, layout: Layout, sample: Sample) -> Self:
         """Pair the sample's `records` within each sampled block."""
         keys, rate = training_keys(layout), sample.rates.blocks
-        hashes = np.array([first_key(records, key) for key in keys], np.int64).reshape(
-            len(keys), len(records)
-        )
+        hashes = integers([first_key(records, key) for key in keys]).reshape(len(keys), len(records))
         is_sampled = draw(hashes) < rate
         left, right = pairs_sharing_a_key(list(np.where(is_sampled, hashes, 0)))
         agree = (hashes[:, left] == hashes[:, right]) & (hashes[:, left] != 0)

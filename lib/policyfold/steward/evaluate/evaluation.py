@@ -7,11 +7,11 @@ from policyfold.sources.reader import Input
 from policyfold.spark.sql import is_in
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
-from policyfold.steward.evaluate.accuracy import PairwiseAccuracy
 from policyfold.steward.evaluate.pair_counts import (
     MOST_PIECES,
     Agreement,
     PairCounts,
+    PairwiseAccuracy,
     agreement,
     gained_pairs,
     misses_by_meeting,

@@ -19,6 +19,25 @@ class PairCounts:
 
 
 @dataclass(frozen=True)
+class PairwiseAccuracy:
+    precision: float
+    recall: float
+    f1: float
+    false_pairs: int
+    missed_pairs: int
+
+    @classmethod
+    def of(cls, right: int, found: int, true: int) -> "PairwiseAccuracy":
+        """Compute it from counts of pairs: in both the grouping and the truth, in the grouping, and in
+        the truth.
+        """
+        f1 = 2 * right / (found + true) if found + true else 1.0
+        return cls(
+            right / found if found else 1.0, right / true if true else 1.0, f1, found - right, true - right
+        )
+
+
+@dataclass(frozen=True)
 class Agreement:
     pairs: PairCounts
     true_pairs: int

@@ -82,9 +82,8 @@ def explain(output: Address, record_id: str, other_record_id: str | None = None)
         applied, asked = pool.submit(_applied, snapshot), _groups_of(snapshot, ids)
         groups, components = list(dict.fromkeys(asked["group_id"])), set(asked["component"])
         index = pool.submit(_index, snapshot, components) if len(groups) == 2 else None
-        members = snapshot.members(groups, components=components, first=ids).set_index(
-            "record_id", drop=False
-        )
+        members = snapshot.members(groups, components=components, first=ids)
+        members = members.set_index("record_id", drop=False)
         in_groups = sorted(one for one in applied.result() if set(one.pair) <= set(members.index))
         case = Case(model.result(), members, in_groups)
         if index:
@@ -106,10 +105,9 @@ def _groups_of(snapshot: Snapshot, ids: list[str]) -> pd.DataFrame:
     return found.loc[ids]
 
 
-def _applied(snapshot: Snapshot) -> set[Override]:
-    if "state_overrides" not in snapshot.run.versions:
-        return set()
-    return {Override(*row) for row in snapshot.read("state_overrides").select(*Override._fields).collect()}
+def _applied(snapshot: Snapshot) -> frozenset[Override]:
+    version = snapshot.run.versions.get("state_overrides")
+    return frozenset() if version is None else read_overrides(snapshot.out, "state_overrides", version)
 
 
 def _index(snapshot: Snapshot, components: set[int]) -> dict[str, list[int]]:
@@ -124,7 +122,7 @@ def _share_a_key(case: Case, ids: list[str], index: dict[str, list[int]]) -> boo
     return bool(leaders[0] & leaders[1] or keys[0] & keys[1])
 
 
-def _notes(members: pd.DataFrame, decided: frozenset[Override], applied: set[Override]) -> list[str]:
+def _notes(members: pd.DataFrame, decided: frozenset[Override], applied: frozenset[Override]) -> list[str]:
     notes = [
         f"The next run {'applies' if one in decided else 'drops'} the override that {described(one)}."
         for one in sorted(decided ^ applied)
@@ -150,11 +148,11 @@ def _explanation(case: Case, ids: list[str], reason: Reason, notes: list[str]) -
 
 def _group(case: Case, record_id: str, asked: list[str]) -> Group:
     rows, columns = case.group_of(record_id).to_dict("records"), case.model.columns
+    shown = [row for place, row in enumerate(rows) if place < _MEMBERS_SHOWN or row["record_id"] in asked]
     members = [
         Member(
             mask_ssns(row["record_id"]), row["is_centroid"], row["score"], columns.masked_values(row["raw"])
         )
-        for place, row in enumerate(rows)
-        if place < _MEMBERS_SHOWN or row["record_id"] in asked
+        for row in shown
     ]
     return Group(rows[0]["group_id"], members[0].record_id, rows[0]["size"], members)

@@ -52,9 +52,8 @@ class Case:
         overrides = self._overrides("same")
         named = [decision for decision in overrides if set(decision.pair) == {one, other}]
         if named or (overrides and not self._together_without_overrides(one, other)):
-            return Reason(
-                "override", f"An override decided it: {described((named or overrides)[0])}.", [pair]
-            )
+            deciding = (named or overrides)[0]
+            return Reason("override", f"An override decided it: {described(deciding)}.", [pair])
         if pair.passes:
             return Reason("score", "Their score reaches the threshold.", [pair])
         membership = [self._against_the_rest(record_id) for record_id in (one, other)]

@@ -43,12 +43,8 @@ def match_many(snapshot: Snapshot, records: DataFrame, count: int) -> DataFrame:
     members = groups.select("record_id", "group_id").distinct().join(member_ids, "group_id", "inner")
     members = members.join(stored.select(F.col("record_id").alias("member"), "cleaned"), "member", "inner")
     rows = cleaned.toDF("record_id", "query").join(members.drop("member"), "record_id", "left")
-    return map_tables(
-        partition_by(rows, "record_id", work.tasks),
-        partial(decide, model=model),
-        VERDICT_COLUMNS,
-        key="record_id",
-    )
+    rows = partition_by(rows, "record_id", work.tasks)
+    return map_tables(rows, partial(decide, model=model), VERDICT_COLUMNS, key="record_id")
 
 
 def match_few(snapshot: Snapshot, records: pd.DataFrame) -> list[dict[str, object]]:

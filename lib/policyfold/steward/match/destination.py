@@ -51,7 +51,9 @@ def write_verdicts(rows: DataFrame, destination: str) -> dict[str, int]:
             is_parquet = destination.lower().endswith(".parquet")
             rows.write.format("parquet" if is_parquet else "delta").mode("error").save(path)
             written = (
-                spark.read.parquet(escape_glob(path)) if is_parquet else spark.read.format("delta").load(path)
+                spark.read.load(escape_glob(path), "parquet")
+                if is_parquet
+                else spark.read.load(path, "delta")
             )
     return {row[0]: row[1] for row in written.groupBy("verdict").count().collect()}
 

@@ -28,14 +28,9 @@ class Chart:
 
 def charts(figures: Figures) -> list[Chart]:
     """Draw every chart of the report."""
-    weights = (
-        (
-            "Learned weights",
-            "Match weights when a field is equal or different; dots are the levels between.",
-        )
-        if figures.model.parameters
-        else ("Field weights", "Each field's share of the score, when both records have every field.")
-    )
+    weights = "Field weights", "Each field's share of the score, when both records have every field."
+    if figures.model.parameters:
+        weights = "Learned weights", "Weights of an equal and a different value; dots are the levels between."
     drawings: list[tuple[str, str, Callable[[Axes, Figures], None]]] = [
         ("Records and groups", "After each run.", _trend),
         ("Group sizes", "Groups by their number of records.", _sizes),

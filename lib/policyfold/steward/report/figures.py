@@ -14,8 +14,7 @@ from policyfold.scoring.model import Model
 from policyfold.spark.sql import fetch, is_in
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.snapshot import Snapshot
-from policyfold.tables.run import Run
-from policyfold.tables.runs import read_runs
+from policyfold.tables.runs import Run, read_runs
 
 SCORE_BINS = 50
 _BLOCKS, _LARGEST_GROUPS, _CASES, _MEMBERS = 10, 4, 8, 10
@@ -48,19 +47,16 @@ def gather(snapshot: Snapshot) -> Figures:
     groups, review, model = snapshot.read("groups"), snapshot.read("review"), snapshot.model
     with thread_pool() as pool:
         blocks, runs = pool.submit(_largest_blocks, snapshot), pool.submit(read_runs, snapshot.out)
-        sizes, members_scores = (
-            pool.submit(_count_by, groups, "size"),
-            pool.submit(_by_score, snapshot.read("membership")),
-        )
+        sizes = pool.submit(_count_by, groups, "size")
+        members_scores = pool.submit(_by_score, snapshot.read("membership"))
         apart = pool.submit(_by_score, review.where("group_id != other_group_id"))
         reasons = pool.submit(_count_by, review, "reason")
         by_size = groups.where("size > 1").orderBy(F.desc("size"), "group_id")
         largest = [row[0] for row in by_size.select("group_id").limit(_LARGEST_GROUPS).collect()]
         cases = fetch(review.orderBy(F.desc("doubt"), "record_id").limit(_CASES))
         shown = {*largest, *cases["group_id"], *cases["other_group_id"]}
-        members = snapshot.members(
-            shown, first={*cases["record_id"], *cases["other_record_id"]}, most=_MEMBERS
-        )
+        named = {*cases["record_id"], *cases["other_record_id"]}
+        members = snapshot.members(shown, first=named, most=_MEMBERS)
     # A record that is alone has the score 1, which nothing was compared to earn.
     top = SCORE_BINS - 1
     members_by_bin = members_scores.result() | {
@@ -95,10 +91,8 @@ def _largest_blocks(snapshot: Snapshot) -> list[Block]:
     counted = index.groupBy("key").agg(F.count("*").alias("size"), F.min("component").alias("component"))
     top = fetch(counted.where("size > 1").orderBy(F.desc("size"), "key").limit(_BLOCKS))
     holders = index.where(is_in("component", set(top["component"])) & is_in("key", set(top["key"])))
-    examples = {
-        row[0]: row[1]
-        for row in holders.groupBy("key").agg(F.min(F.struct("leader_id", "profile"))).collect()
-    }
+    firsts = holders.groupBy("key").agg(F.min(F.struct("leader_id", "profile")))
+    examples = {row[0]: row[1] for row in firsts.collect()}
     return [
         Block(_spelling(snapshot.model, key, examples[key].profile), size, examples[key].leader_id)
         for key, size in zip(top["key"], top["size"], strict=True)

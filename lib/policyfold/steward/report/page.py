@@ -4,15 +4,16 @@ from dataclasses import dataclass, field
 from html import escape
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from policyfold.blocking.candidate_pairs import MAX_KEY_BLOCK
+from policyfold.config.columns import FIELD_SEPARATOR, Columns
 from policyfold.config.errors import RefusedError
-from policyfold.steward.display import visible
+from policyfold.steward.display import score_text, visible
 from policyfold.steward.report.charts import charts
-from policyfold.steward.report.examples import doubtful_groups, largest_groups
 from policyfold.steward.report.figures import Figures, gather
 from policyfold.steward.snapshot import last_snapshot
 from policyfold.tables.output import Address
@@ -29,9 +30,23 @@ class Report:
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles out of the notebook.
-        return (
-            f'<iframe sandbox srcdoc="{escape(self.html)}" style="width:100%;height:900px;border:0"></iframe>'
-        )
+        style = "width:100%;height:900px;border:0"
+        return f'<iframe sandbox srcdoc="{escape(self.html)}" style="{style}"></iframe>'
+
+
+@dataclass(frozen=True)
+class Line:
+    group_id: int
+    record_id: str
+    is_centroid: bool
+    is_named: bool
+    cells: list[tuple[str, bool]]  # a masked value, and whether it differs
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    lines: list[Line]
 
 
 def report(output: Address, to: Address | None = None) -> Report:
@@ -69,7 +84,48 @@ def render(figures: Figures) -> str:
     return template.render(
         **vars(figures),
         charts=charts(figures),
-        largest_groups=largest_groups(figures),
-        doubtful_groups=doubtful_groups(figures),
+        largest_groups=_largest_groups(figures),
+        doubtful_groups=_doubtful_groups(figures),
         max_block=MAX_KEY_BLOCK,
     )
+
+
+def _largest_groups(figures: Figures) -> list[Example]:
+    examples = []
+    for group_id in figures.largest:
+        members = _members(figures, group_id)
+        size = members[0]["size"]
+        title = f"Group {group_id}: {size:,} records" + f", {len(members)} shown" * (len(members) < size)
+        examples.append(Example(title, _lines(members, figures.model.columns)))
+    return examples
+
+
+def _doubtful_groups(figures: Figures) -> list[Example]:
+    examples = []
+    for case in figures.cases.to_dict("records"):
+        named = case["other_record_id"], case["record_id"]
+        members = _members(figures, *dict.fromkeys((case["other_group_id"], case["group_id"])))
+        title = f"{' and '.join(named)}: {case['reason']}, score {score_text(case['score'])}"
+        examples.append(Example(title, _lines(members, figures.model.columns, named)))
+    return examples
+
+
+def _members(figures: Figures, *groups: int) -> list[dict[Any, Any]]:
+    rows = figures.members.to_dict("records")
+    return [row for group_id in groups for row in rows if row["group_id"] == group_id]
+
+
+def _lines(members: list[dict[Any, Any]], columns: Columns, named: tuple[str, ...] = ()) -> list[Line]:
+    """Lay records out as rows, and mark each value that differs from the first row's."""
+
+    def spelled(row: dict[Any, Any]) -> list[str]:
+        return ["".join(filter(str.isalnum, value.casefold())) for value in row["raw"].split(FIELD_SEPARATOR)]
+
+    lines, first = [], spelled(members[0])
+    for row in members:
+        # Compared unmasked, so that two SSNs with the same last four digits still show as different.
+        differs = [bool(ours) and ours != theirs for ours, theirs in zip(spelled(row), first, strict=True)]
+        cells = list(zip(columns.masked_values(row["raw"]).values(), differs, strict=False))
+        is_named = row["record_id"] in named
+        lines.append(Line(row["group_id"], row["record_id"], row["is_centroid"], is_named, cells))
+    return lines

@@ -4,7 +4,7 @@ import pytest
 
 from policyfold.config.columns import Columns
 from policyfold.config.settings import Settings
-from policyfold.tables.run import Configuration, Run
+from policyfold.tables.runs import Configuration, Run
 
 CONFIGURATION = Configuration(settings=Settings(), columns=Columns(id="id", fields={})).model_dump_json()
 NOTHING_LOST = ", so a few matches may be missed. No record was dropped."

@@ -1,0 +1,19 @@
+"""Pairwise accuracy in memory, for the benchmarks and the tests."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from policyfold.steward.evaluate.pair_counts import PairwiseAccuracy
+
+
+def pairwise(truth: Any, found: Any) -> PairwiseAccuracy:
+    """Compute the accuracy of one array of labels against another, in memory."""
+    client, group = (pd.factorize(np.asarray(labels))[0].astype(np.int64) for labels in (truth, found))
+    return PairwiseAccuracy.of(_pairs(client << 32 | group), _pairs(group), _pairs(client))
+
+
+def _pairs(labels: Any) -> int:
+    sizes = np.unique(labels, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2
