@@ -118,10 +118,12 @@ def lookup(known: Ints, wanted: Ints) -> tuple[Ints, Flags]:
 
 
 def integers(array: Any) -> Ints:
+    """Convert a numpy or Arrow array to 64-bit integers in numpy."""
     return np.asarray(array, dtype=np.int64)
 
 
 def flags(array: Any) -> Flags:
+    """Convert a numpy or Arrow array to booleans in numpy."""
     return np.asarray(array, dtype=bool)
 
 

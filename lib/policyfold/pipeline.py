@@ -26,7 +26,7 @@ from policyfold.updates.guards import check_guards
 from policyfold.updates.ids import assign_ids
 from policyfold.updates.plan import stage_tables
 from policyfold.updates.run_input import RunInput, find_changes, is_model_stale, start_afresh
-from policyfold.updates.summary import planned_run, unchanged_run
+from policyfold.updates.summary import describe_input, describe_run
 
 
 def run(
@@ -68,50 +68,51 @@ def run(
         configuration = Configuration(settings=settings, columns=raw.columns)
         job = Job(publisher.scratch, configuration, clock, publisher.last_run)
 
-        if job.follows_last_run or changes:
-            tonight = find_changes(job, raw)
-            check_guards(job, tonight.changes, allow_shrink=allow_shrink, is_change_feed=changes)
-            affected = _records_to_regroup(job, tonight, full=full, relearn=relearn)
-        else:
+        if not job.follows_last_run and not changes:
+            # With no earlier records to compare by id, all are grouped. One pass reads and cleans them.
             cleaned, counts = clean_source(job, raw)
             tonight = start_afresh(job, cleaned, counts)
             check_guards(job, tonight.changes, allow_shrink=allow_shrink, is_change_feed=False)
-            affected = AffectedRecords(
-                tonight, cleaned, learn(job, cleaned, counts.records), tonight.overrides
-            )
-        if affected is None:
-            return publisher.publish(unchanged_run(job, tonight))
+            model = learn(job, cleaned, counts.records)
+            affected = AffectedRecords(tonight, cleaned, model, tonight.overrides)
+        else:
+            # A later run groups only the records that its changes affect.
+            tonight = find_changes(job, raw)
+            check_guards(job, tonight.changes, allow_shrink=allow_shrink, is_change_feed=changes)
+            relearn = is_model_stale(job, tonight) or relearn
+            if not (tonight.has_changed or full or relearn):
+                clock.start("publish")
+                return publisher.publish(describe_input(job, tonight))
+            affected = _clean_changes(job, tonight, full=full, relearn=relearn)
 
         groups = cluster(job, affected.cleaned, affected.model, affected.overrides)
         ids = assign_ids(job, affected, groups)
         plan = stage_tables(job, affected, groups, ids)
-        return publisher.publish(planned_run(job, affected, groups, ids, plan))
+        clock.start("publish")
+        return publisher.publish(describe_run(job, affected, groups, ids, plan))
 
 
 def cluster(job: Job, cleaned: RecordBatches, model: Model, overrides: Overrides) -> Groups:
-    """Group cleaned records by client. A few take the same steps in one task, with no shuffle."""
+    """Group cleaned records by client. If they fit in one task, it takes the same steps with no shuffle."""
     work = job.workspace(cleaned.totals.weighted_rows)
     if work.fits_one_task:
         job.clock.start("group")
         return save_groups(job, cluster_in_one_task(cleaned, model, overrides), cleaned.totals)
     job.clock.start("block pass")
-    leader_groups = block_pass(work, cleaned, model, overrides)
+    block_pass_output = block_pass(work, cleaned, model, overrides)
     job.clock.start("global pass")
-    components = connected_components(work, global_pass(work, leader_groups, model, overrides))
+    components = connected_components(work, global_pass(work, block_pass_output, model, overrides))
     job.clock.start("settle")  # The name under which `runs.timings` publishes refinement.
-    return save_groups(job, refine(work, leader_groups, components, model, overrides), cleaned.totals)
+    return save_groups(job, refine(work, block_pass_output, components, model, overrides), cleaned.totals)
 
 
-def _records_to_regroup(job: Job, tonight: RunInput, *, full: bool, relearn: bool) -> AffectedRecords | None:
-    """Clean and learn as much as a later run needs. Return None if it has nothing to do."""
-    changes, model = tonight.changes, tonight.stored_model
-    assert model
-    assert job.last_run
-    relearn = is_model_stale(job, model, changes.records) or relearn
-    if not (full or relearn or tonight.has_changed):
-        return None
+def _clean_changes(job: Job, tonight: RunInput, *, full: bool, relearn: bool) -> AffectedRecords:
+    """Clean the changed records and find those that they affect, or clean all and learn a new model."""
     job.clock.start("clean")
-    if relearn or not job.last_run.counts["records"]:
-        cleaned = clean(job, changes.apply(read_records(job.out), changes.upserts))
-        return AffectedRecords(tonight, cleaned, learn(job, cleaned, changes.records), tonight.overrides)
-    return find_affected(job, tonight, clean_rows(job, changes.upserts), model, full=full)
+    changes, model = tonight.changes, tonight.stored_model
+    # A model that was learned from an empty store knows nothing.
+    if model and not relearn and job.last_run and job.last_run.counts["records"]:
+        return find_affected(job, tonight, clean_rows(job, changes.upserts), model, full=full)
+    cleaned = clean(job, changes.apply(read_records(job.out), changes.upserts))
+    model = learn(job, cleaned, changes.records)
+    return AffectedRecords(tonight, cleaned, model, tonight.overrides)

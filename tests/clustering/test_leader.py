@@ -45,7 +45,7 @@ def test_the_vectorised_pass_equals_taking_records_one_by_one(seed, config):
     policies, truth = generated(400, seed)
     table, model = fit(policies, config)
     random, size, scorer = np.random.default_rng(seed), len(policies), model.scorer
-    records = model.parse(as_array(table["cleaned"]))
+    records = model.parse_without_fillers(as_array(table["cleaned"]))
     records = records.take(order := np.argsort(-records.completeness(), kind="stable"))
     # Most of a client's records fall in one block, among strangers.
     block = np.unique(truth, return_inverse=True)[1][order] * 7 % 23 + (random.random(size) < 0.1)

@@ -17,7 +17,7 @@ from policyfold.scoring.model import Model
 def learned():
     policies, truth = generated(20_000, 11)
     table, model = fit(policies)
-    return model, model.parse(as_array(table["cleaned"])), pd.factorize(truth)[0]
+    return model, model.parse_without_fillers(as_array(table["cleaned"])), pd.factorize(truth)[0]
 
 
 def levels(columns, one, other, kinds=None):
@@ -26,7 +26,7 @@ def levels(columns, one, other, kinds=None):
         "fields": {name: {"kind": kind} for name, kind in zip(names, kinds.split(), strict=True)}
     }
     table, model = fit(pd.DataFrame([one.split("|"), other.split("|")], columns=names), config)
-    breakdown = model.scorer.breakdown(model.parse(as_array(table["cleaned"])), 0, 1)
+    breakdown = model.scorer.breakdown(model.parse_without_fillers(as_array(table["cleaned"])), 0, 1)
     found = zip(model.layout.fields, breakdown.levels, strict=True)
     return {field.name: level for field, level in found if level != "missing"}
 
@@ -86,7 +86,7 @@ def test_a_rare_name_weighs_more_than_a_common_one(learned):
     model = learned[0]
     named = pd.DataFrame({"last_name": ["Smith", "Etxeberria"], "policy_id": ["1", "2"]})
     table = cleaned_table(named.reindex(columns=generated(20_000, 11)[0].columns), model.columns)
-    records = model.parse(as_array(table["cleaned"]))
+    records = model.parse_without_fillers(as_array(table["cleaned"]))
     common, rare = (max(model.scorer.breakdown(records, at, at).weights) for at in (0, 1))
     assert rare > common + 3
 
@@ -121,7 +121,7 @@ def test_fillers_are_found_from_the_data_and_ignored():
     policies.loc[1::20, "dob"] = "1970-01-01"
     policies.loc[2::20, ["street", "zip"]] = ["1 Agency Plaza", "61614"]
     table, model = fit(policies)
-    records = model.parse(as_array(table["cleaned"]))
+    records = model.parse_without_fillers(as_array(table["cleaned"]))
     for start, comparison in enumerate(["ssn", "birth_date", "street"]):
         assert not records.fields[model.layout.index_of(comparison)].lengths[start::20].any()
         assert model.filler_counts()[comparison] >= 1
@@ -145,7 +145,8 @@ def test_no_single_typo_or_blank_hides_a_record(learned, column, damage):
     damaged = whole_records.assign(**{column: whole_records[column].fillna("").map(damage)})
     keys = [
         key_lists(
-            model.parse(as_array(cleaned_table(side, model.columns)["cleaned"])), model.global_keys
+            model.parse_without_fillers(as_array(cleaned_table(side, model.columns)["cleaned"])),
+            model.global_keys,
         ).to_pylist()
         for side in (whole_records, damaged)
     ]
@@ -175,7 +176,7 @@ def test_the_stored_hash_never_changes():
 def test_a_named_similarity_decides_what_is_a_typo(similarity, is_typo):
     fields = {"last": {"kind": "surname", "similarity": similarity}, "ssn": {"kind": "ssn"}}
     table, model = fit(pd.DataFrame({"last": ["Whitlock", "Whitlockson"], "ssn": ""}), {"fields": fields})
-    found = model.scorer.breakdown(model.parse(as_array(table["cleaned"])), 0, 1).levels
+    found = model.scorer.breakdown(model.parse_without_fillers(as_array(table["cleaned"])), 0, 1).levels
     assert (found[model.layout.index_of("surname")] == "slip") == is_typo
 
 

@@ -14,12 +14,8 @@ from policyfold.config.errors import PolicyfoldError
 from policyfold.config.masking import mask_ssns
 
 OUT_HELP = "A folder or URI, or table:catalog.schema."
-Source = Annotated[
-    str,
-    typer.Argument(
-        metavar="INPUT", help="A CSV, Parquet or JSON Lines file or folder, a Delta path, or table:NAME."
-    ),
-]
+INPUT_HELP = "A CSV, Parquet or JSON Lines file or folder, a Delta path, or table:NAME."
+Source = Annotated[str, typer.Argument(metavar="INPUT", help=INPUT_HELP)]
 Out = Annotated[str, typer.Argument(metavar="OUT", help=OUT_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ConfigFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML configuration.")]

@@ -14,33 +14,39 @@ from policyfold.fields.profiles import Profiles
 from policyfold.scoring.model import Model
 from policyfold.scoring.value_pairs import ValuePairs
 
-EDGES = pa.schema({"left": pa.int64(), "right": pa.int64(), "score": pa.float64()})  # of two leader hashes
-EDGE_COUNTS = pa.schema(
-    dict.fromkeys(("comparisons", "oversized_blocks", "largest_oversized_block"), pa.int64())
-)
+# Two leader hashes, and their score on the scorer's scale: log2 odds under the learned scorer.
+EDGES = pa.schema({"left": pa.int64(), "right": pa.int64(), "score": pa.float64()})
+_COUNTS = "comparisons", "oversized_blocks", "largest_oversized_block"
+EDGE_COUNTS = pa.schema(dict.fromkeys(_COUNTS, pa.int64()))
 MUST_LINK_SCORE = np.inf
 _PAIRS_AT_A_TIME = 100_000
 
 
-def with_left_profiles(pairs: pa.Table, profiles: pa.Table | None) -> pa.Table:
-    """Remove repeats from CANDIDATE_PAIRS, and add each one's `left_profile`."""
-    pairs = pairs.group_by(pairs.column_names, use_threads=False).aggregate([])
-    return pairs.append_column("left_profile", _profiles_of(pairs["left"], profiles))
+def without_repeats(pairs: pa.Table) -> pa.Table:
+    """Keep each of CANDIDATE_PAIRS once, however many keys gave it."""
+    return pairs.group_by(pairs.column_names, use_threads=False).aggregate([])
+
+
+def profiles_of(leaders: pa.ChunkedArray, profiles: pa.Table | None) -> Strings:
+    """Look leaders up. A row that reports an oversized block gets null, and may be all that a shard holds."""
+    if profiles is None:
+        return pa.nulls(len(leaders), pa.string())
+    rows = pc.index_in(leaders, value_set=as_array(profiles["leader_hash"]))
+    return as_array(profiles["profile"].take(rows))
 
 
 def score_pairs(pairs: pa.Table, profiles: pa.Table | None, model: Model) -> tuple[pa.Table, pa.Table]:
-    """Score the pairs of `with_left_profiles`, and return their EDGES and one row of EDGE_COUNTS.
+    """Score distinct CANDIDATE_PAIRS, and return their EDGES and one row of EDGE_COUNTS.
 
-    `profiles` must hold the profile of every `right`.
+    `profiles` must hold every `right` leader, and every `left` one unless the pairs have a `left_profile`.
     """
-    oversized = integers(pairs["oversized"])
+    oversized, has_left = integers(pairs["oversized"]), "left_profile" in pairs.column_names
     # Sorted, so that a batch holds few distinct profiles to parse.
     pairs, edges = pairs.filter(pa.array(oversized == 0)).sort_by("right"), []
-    right_profiles = _profiles_of(pairs["right"], profiles)
     for start in range(0, len(pairs), _PAIRS_AT_A_TIME):
         part = pairs.slice(start, _PAIRS_AT_A_TIME)
-        left, right = as_array(part["left_profile"]), right_profiles.slice(start, len(part))
-        is_edge, scores = score_packed(left, right, model)
+        left = as_array(part["left_profile"]) if has_left else profiles_of(part["left"], profiles)
+        is_edge, scores = score_packed(left, profiles_of(part["right"], profiles), model)
         edges.append(pa.table([part["left"], part["right"], scores], schema=EDGES).filter(pa.array(is_edge)))
     counts = len(pairs), np.count_nonzero(oversized), oversized.max(initial=0)
     return stack(edges, EDGES), pa.table([[int(count)] for count in counts], schema=EDGE_COUNTS)
@@ -73,11 +79,3 @@ def share_an_ssn(profiles: Profiles, left: Ints, right: Ints, layout: Layout) ->
     pairs = ValuePairs.of(ssns, left, ssns, right)
     equal = (pairs.left == pairs.right) & ~layout.fields[at].comparison.incomplete(ssns.values)[pairs.left]
     return np.bincount(pairs.owner[equal], minlength=len(left)) > 0
-
-
-def _profiles_of(leaders: pa.ChunkedArray, profiles: pa.Table | None) -> Strings:
-    """Look leaders up. A row that reports an oversized block gets null, and may be all that a shard holds."""
-    if profiles is None:
-        return pa.nulls(len(leaders), pa.string())
-    rows = pc.index_in(leaders, value_set=as_array(profiles["leader_hash"]))
-    return as_array(profiles["profile"].take(rows))

@@ -51,27 +51,26 @@ def final_groups(table: pa.Table, model: Model, overrides: Overrides) -> pa.Tabl
 
     LEADER_COLUMNS and `neighbours` have served their purpose, and are dropped.
     """
-    ids, records = as_array(table["record_id"]), model.parse(as_array(table["cleaned"]))
+    ids, records = as_array(table["record_id"]), model.parse_without_fillers(as_array(table["cleaned"]))
     id_rank, neighbours = id_ranks(ids), as_array(table["neighbours"])
     distinct = DistinctRecords.of(integers(table["content_hash"]), id_rank, records)
 
+    # Refinement works on distinct records, and so do the arrays from here to the next comment.
     def by_hash(hashes: pa.Array) -> Ints:
         return integers(pc.index_in(hashes, value_set=pa.array(distinct.content_hash)))
 
-    assignment = Assignment(
-        distinct.profiles, by_hash(as_array(table["leader_hash"]).take(distinct.row)), model.scorer
-    )
+    leader = by_hash(as_array(table["leader_hash"]).take(distinct.row))
+    assignment = Assignment(distinct.profiles, leader, model.scorer)
     edges = distinct.of_row[integers(pc.list_parent_indices(neighbours))], by_hash(neighbours.flatten())
-    constraints = Constraints.of(overrides, ids).map(
-        lambda rows: (distinct.of_row[rows[0]], distinct.of_row[rows[1]])
-    )
+    constraints = Constraints.of(overrides, ids)
+    constraints = constraints.map(lambda rows: (distinct.of_row[rows[0]], distinct.of_row[rows[1]]))
     component = integers(table["component"])[distinct.row]
     incoherent = flags(table["incoherent"])[distinct.row]
     apart = merge_and_split(assignment, edges, component, incoherent, constraints)
 
-    centroid, membership = _centroids(assignment, distinct), _membership_scores(assignment, distinct)
-    score = np.round(model.scorer.normalize(membership), 6)
-    cases = find_review_cases(assignment, centroid, membership, apart, constraints, model.layout)
+    centroid, member_scores = _centroids(assignment, distinct), _membership_scores(assignment, distinct)
+    score = np.round(model.scorer.normalize(member_scores), 6)
+    cases = find_review_cases(assignment, centroid, member_scores, apart, constraints, model.layout)
 
     # From here on there is an entry for each row of the table, copies included.
     group, centroid_row = assignment.group[distinct.of_row], distinct.row[centroid[distinct.of_row]]

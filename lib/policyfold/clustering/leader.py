@@ -45,13 +45,15 @@ LEADER_COLUMNS = pa.schema(
         "incoherent": pa.bool_(),  # whether two members of its group would not match each other
     }
 )
-_MAX_BLOCK = 48  # a block that no longer key can split is cut into runs, which the global pass joins again
+_MAX_BLOCK = 48  # a block that more key parts cannot split is cut up; the global pass joins it again
 
 
 def block_of(cleaned: pa.Table, model: Model) -> Ints:
     """Return each record's block. A record with no usable key shares a block only with its copies."""
     values = as_array(cleaned["cleaned"])
-    return whole_blocks(model.parse(values), model.block_rules, model.skewed_blocks, hash_strings(values))
+    return whole_blocks(
+        model.parse_without_fillers(values), model.block_rules, model.skewed_blocks, hash_strings(values)
+    )
 
 
 def cluster_blocks(cleaned: pa.Table, model: Model, overrides: Overrides) -> pa.Table:
@@ -60,7 +62,7 @@ def cluster_blocks(cleaned: pa.Table, model: Model, overrides: Overrides) -> pa.
     A record that an override names stays alone, and refinement places it.
     """
     ids, values = as_array(cleaned["record_id"]), as_array(cleaned["cleaned"])
-    records, stays_alone = model.parse(values), is_named(ids, overrides)
+    records, stays_alone = model.parse_without_fillers(values), is_named(ids, overrides)
     content_hash = content_hashes(ids, values, records, model.scorer, stays_alone)
     distinct = DistinctRecords.of(content_hash, id_ranks(ids), records)
     block = sub_blocks(distinct.profiles, model.block_rules, model.skewed_blocks, distinct.content_hash)
@@ -89,9 +91,7 @@ def profiles_and_keys(records: pa.Table) -> tuple[pa.Table, pa.Table]:
     leaders = records.select(["leader_hash", "profile", "keys"]).filter(pc.is_valid(records["profile"]))
     keys = as_array(leaders["keys"])
     holders = leaders["leader_hash"].take(pc.list_parent_indices(keys))
-    return leaders.select(["leader_hash", "profile"]), pa.table(
-        {"key": keys.flatten(), "leader_hash": holders}
-    )
+    return leaders.drop(["keys"]), pa.table({"key": keys.flatten(), "leader_hash": holders})
 
 
 def leader_clustering(profiles: Profiles, block: Ints, copies: Ints, scorer: Scorer) -> tuple[Ints, Flags]:

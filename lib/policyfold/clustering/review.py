@@ -27,27 +27,25 @@ class ReviewCases(NamedTuple):
 def find_review_cases(
     assignment: Assignment,
     centroid: Ints,
-    membership: Floats,
+    member_scores: Floats,
     apart: ScoredPairs,
     constraints: Constraints,
     layout: Layout,
 ) -> ReviewCases:
     """Return each record's most doubtful case, unless an override has decided it.
 
-    `centroid` and the `membership` scores have an entry for each distinct record. `apart` are the
+    `centroid` and `member_scores` have an entry for each distinct record. `apart` are the
     candidate pairs of groups that refinement did not merge.
     """
     apart = apart.where(~breaks_cannot_link(assignment.group, apart, constraints.cannot_link))
-    between = _doubtful_splits(assignment, centroid, apart, layout)
-    within = _doubtful_members(assignment, centroid, membership, constraints)
+    between = _near_misses(assignment, centroid, apart, layout)
+    within = _doubtful_members(assignment, centroid, member_scores, constraints)
     cases = ReviewCases._make(map(np.concatenate, zip(between, within, strict=True)))
     worst = first_of_each(cases.record, -cases.doubt, cases.other)
     return ReviewCases._make(column[worst] for column in cases)
 
 
-def _doubtful_splits(
-    assignment: Assignment, centroid: Ints, pairs: ScoredPairs, layout: Layout
-) -> ReviewCases:
+def _near_misses(assignment: Assignment, centroid: Ints, pairs: ScoredPairs, layout: Layout) -> ReviewCases:
     scorer = assignment.scorer
     profiles, rows = assignment.profiles_of(np.append(pairs.left, pairs.right))
     shared = share_an_ssn(profiles, rows[: len(pairs.left)], rows[len(pairs.left) :], layout)
@@ -60,9 +58,10 @@ def _doubtful_splits(
 
 
 def _doubtful_members(
-    assignment: Assignment, centroid: Ints, membership: Floats, constraints: Constraints
+    assignment: Assignment, centroid: Ints, member_scores: Floats, constraints: Constraints
 ) -> ReviewCases:
-    everyone, doubt = np.arange(assignment.size), 1 - assignment.scorer.match_probability(membership)
+    everyone, doubt = np.arange(assignment.size), 1 - assignment.scorer.match_probability(member_scores)
     is_decided = np.isin(everyone, np.append(*constraints.must_link))
     weak = np.flatnonzero((doubt > _LEAST_MEMBER_DOUBT) & (centroid != everyone) & ~is_decided)
-    return ReviewCases(weak, centroid[weak], membership[weak], np.full(len(weak), _WEAKLY_HELD), doubt[weak])
+    reason = np.full(len(weak), _WEAKLY_HELD)
+    return ReviewCases(weak, centroid[weak], member_scores[weak], reason, doubt[weak])

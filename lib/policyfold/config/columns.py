@@ -5,7 +5,7 @@ from pydantic import Field
 from policyfold.config.masking import mask_value
 from policyfold.config.settings import FieldSettings, Strict
 
-# A record's values are packed into one string, because Spark's cost is per cell far more than per byte.
+# A record's values are packed into one string, because Spark's cost grows with columns more than bytes.
 FIELD_SEPARATOR = "\x1f"
 
 

@@ -126,9 +126,8 @@ def _initial_bit(values: Vocabulary) -> Ints:
 def _merge_initials(hashes: Ints, bits: Ints) -> pa.Table:
     order = np.argsort(hashes)
     starts = run_starts(hashes[order])
-    return pa.table(
-        {"value_hash": hashes[order[starts]], "initials": np.bitwise_or.reduceat(bits[order], starts)}
-    )
+    merged = np.bitwise_or.reduceat(bits[order], starts)
+    return pa.table({"value_hash": hashes[order[starts]], "initials": merged})
 
 
 def _default_dates(dates: FieldValues, counts: Ints, initial_bits: Ints) -> Flags:

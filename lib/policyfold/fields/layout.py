@@ -92,9 +92,7 @@ class Layout:
     def clean(self, raw: Strings) -> Strings:
         """Turn each raw record into a cleaned one."""
         by_column = self.clean_columns(raw)
-        parts = (
-            [by_column[column][field.comparison.name] for column in field.columns] for field in self.fields
-        )
+        parts = ([by_column[name][field.comparison.name] for name in field.columns] for field in self.fields)
         fields = map(_pool, parts)
         return pc.binary_join_element_wise(*fields, FIELD_SEPARATOR)
 

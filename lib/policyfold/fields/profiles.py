@@ -32,8 +32,7 @@ MAX_VALUES = 8  # in one field of a profile; those that most records hold are ke
 
 @dataclass(frozen=True)
 class FieldValues:
-    """One field of many profiles, as a sparse matrix with a row for each profile and an entry for each
-    value.
+    """One field of many profiles, as a sparse matrix: a row for each profile, an entry for each value.
 
     Entries are ordered by row, and then by the value's hash, so that no result depends on what else is in
     the batch.

@@ -53,9 +53,7 @@ def _trigrams(values: Vocabulary) -> tuple[Ints, Ints, Ints]:
 
 
 def _grams(values: Vocabulary, seed: int) -> Ints:
-    """Return a MinHash of each value's trigrams. The more trigrams two texts share, the likelier it is
-    equal.
-    """
+    """Return a MinHash of each value's trigrams. Texts that share many are likely to share it."""
     trigrams, codes, counts = values.feature(_trigrams)
     least, starts = values.hashes.copy(), (np.cumsum(counts) - counts)[counts > 0]
     if len(trigrams):

@@ -71,8 +71,8 @@ class Model(Stored):
     def global_keys(self) -> list[Key]:
         return [parse_key(key, self.layout) for key in self.keys]
 
-    def parse(self, cleaned: Strings) -> Profiles:
-        """Parse cleaned records into a profile each, without their fillers."""
+    def parse_without_fillers(self, cleaned: Strings) -> Profiles:
+        """Parse cleaned records into a profile each. `cleaned` keeps learned fillers, so they go here."""
         return without_fillers(Profiles.parse(cleaned), self.layout, np.array(self.fillers, np.int64))
 
     def has_configuration(self, columns: Columns, settings: Settings) -> bool:

@@ -24,7 +24,11 @@ class Breakdown:
 
 
 class Scorer(ABC):
-    """Scores pairs of profiles. Scores and the four limits below are on the scorer's own scale."""
+    """Scores pairs of profiles.
+
+    Scores and the four limits are on the scorer's scale: log2 odds if learned, and similarity if
+    weighted.
+    """
 
     edge_threshold: float  # from here, the global pass keeps a pair for refinement to look at
     threshold: float  # from here, refinement merges two groups

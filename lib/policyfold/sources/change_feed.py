@@ -16,6 +16,7 @@ def change_type(header: list[str]) -> Column:
 
 
 def commit_version(header: list[str]) -> Column:
+    """Return each row's `_commit_version` as a number, or null if there is none."""
     name = f"c{header.index('_commit_version')}" if "_commit_version" in header else "NULL"
     return F.expr(f"try_cast(string({name}) AS double)")
 

@@ -69,9 +69,7 @@ def refuse_repeated_ids(records: DataFrame) -> None:
 
 def _measures(source: Source) -> list[Column]:
     filled = [f"count_if(trim(v{at}) != '') AS filled{at}" for at in range(len(source.columns.fields))]
-    faults = [
-        f"min(if(fault = {index}, record_id, NULL)) AS fault{index}" for index in range(len(source.faults))
-    ]
+    faults = [f"min(if(fault = {at}, record_id, NULL)) AS fault{at}" for at in range(len(source.faults))]
     return [F.expr(sql) for sql in ("count(1) AS records", *filled, *faults)]
 
 

@@ -29,9 +29,7 @@ def read_csv(spark: SparkSession, parts: list[Part], settings: Settings) -> RawT
     header = distinct_names(list(first.header))
     is_small = all(part.size is not None and part.size <= SMALL_BYTES for part in parts)
     split = not is_small and _can_split(spark, parts, settings)
-    frames = [
-        _scan(spark, members, layout, header, settings, split=split) for layout, members in layouts.items()
-    ]
+    frames = [_scan(spark, files, layout, header, settings, split=split) for layout, files in layouts.items()]
     return RawTable(
         frame=reduce(lambda left, right: left.unionByName(right), frames),
         header=header,
@@ -158,10 +156,8 @@ def _any_unclosed_quote(spark: SparkSession, parts: list[Part], separator: str, 
     closes = F.col("value").rlike(f'^(?:[^"]++|"")*+" *(?:{between}|$)')
     # An inch mark inside an unquoted value opens nothing.
     opens = F.col("value").rlike(f'(?:^|{between}) *"(?:[^"]++|"")*+$')
-    counts = odd.select(
-        F.count_if(opens & ~closes).alias("opened"), F.count_if(closes).alias("closed")
-    ).collect()[0]
-    return bool(counts.open_output > counts.closed)
+    opened, closed = odd.select(F.count_if(opens & ~closes), F.count_if(closes)).collect()[0]
+    return bool(opened > closed)
 
 
 def _any_bad_utf8(spark: SparkSession, parts: list[Part]) -> bool:

@@ -37,9 +37,7 @@ def resolve_columns(header: list[str], settings: Settings, vocabulary: Mapping[s
 
 
 def find_column(name: str, header: list[str]) -> str | None:
-    """Return the header that a configured name means: itself, or the only one like it but for case and
-    spacing.
-    """
+    """Return the header of that name, or else the only one that differs from it in case and spacing."""
     if name in header:
         return name
     alike = [column for column in header if squeezed(column) == squeezed(name)]

@@ -24,9 +24,7 @@ Cell = tuple[str, T.DataType]
 
 
 def as_source(table: RawTable, columns: Columns, settings: Settings, *, changes: bool) -> Source:
-    """Select and cast the `columns`. Raises RefusedError if an id is needed and missing, or a type has no
-    text.
-    """
+    """Select and cast the `columns`. Raises RefusedError for a missing id, or a type with no text."""
     cells = _cells(table, columns)
     frame, id_faults = _with_id(table, columns.id, cells, changes=changes)
     texts = [f"t{index}" for index in range(len(columns.fields))]

@@ -36,7 +36,7 @@ class RawTable:
     faults: list[Fault] = field(default_factory=list)
     has_positions: bool = False  # whether rows have a `chunk`, the file split that they came from
     is_one_chunk: bool = False
-    needs_spreading: bool = False  # whether it is large, and yet read by a single task
+    needs_spreading: bool = False  # whether it is large, and its files cannot be split
 
 
 @dataclass(frozen=True)

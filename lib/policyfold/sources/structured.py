@@ -22,6 +22,7 @@ _MALFORMED = "_policyfold_malformed"
 
 
 def from_frame(frame: DataFrame) -> RawTable:
+    """Take a DataFrame as a table, with each nested field as a column."""
     return _table(frame, frame.schema)
 
 
@@ -46,6 +47,7 @@ def read_delta(spark: SparkSession, location: str, version: int) -> RawTable:
 
 
 def read_parquet(spark: SparkSession, location: str, parts: list[Part]) -> RawTable:
+    """Read Parquet parts as one table. Raises RefusedError if a local one is not Parquet."""
     reader = spark.read.options(mergeSchema=True, datetimeRebaseMode="CORRECTED", int96RebaseMode="CORRECTED")
     if len(parts) > 1:
         reader = reader.option("basePath", location)
@@ -59,6 +61,7 @@ def read_parquet(spark: SparkSession, location: str, parts: list[Part]) -> RawTa
 
 
 def read_json(spark: SparkSession, location: str, parts: list[Part]) -> RawTable:
+    """Read JSON Lines parts as one table. Raises RefusedError if a line is not a whole object."""
     reader = spark.read.options(mode="PERMISSIVE", columnNameOfCorruptRecord=_MALFORMED, prefersDecimal=True)
     frame = reader.json([part.pattern for part in parts])
     if _MALFORMED in frame.columns:  # Inferring the schema has read every line.
@@ -109,9 +112,8 @@ def _table(frame: DataFrame, schema: StructType, *extra: str) -> RawTable:
         for leaf in _leaves(F.col(name), field.name, field.dataType)
     ]
     cells = [column.alias(f"c{index}") for index, (_, column) in enumerate(leaves)]
-    return RawTable(
-        frame.toDF(*names, *extra).select(*cells, *extra), distinct_names([name for name, _ in leaves])
-    )
+    header = distinct_names([name for name, _ in leaves])
+    return RawTable(frame.toDF(*names, *extra).select(*cells, *extra), header)
 
 
 def _leaves(column: Column, name: str, kind: DataType) -> Iterator[tuple[str, Column]]:

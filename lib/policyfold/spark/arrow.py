@@ -76,6 +76,7 @@ def serialize(table: pa.Table) -> bytes:
 
 
 def deserialize(cell: bytes | pa.Buffer) -> pa.Table:
+    """Undo `serialize`."""
     return pa.ipc.open_stream(cell, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
 
 

@@ -1,10 +1,10 @@
-"""Checkpoints records in batches, some thousands to one cell of Arrow bytes.
+"""Checkpoints records in batches, some thousands to one binary value of Arrow bytes.
 
-Spark's cost is per cell. Only Python workers read these records, so the JVM need never take them apart.
+Only Python workers read these records, so the JVM is spared handling their rows and columns.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -14,16 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from policyfold.arrays import integers
-from policyfold.spark.arrow import (
-    RECORDS_AT_A_TIME,
-    Step,
-    deserialize,
-    in_chunks,
-    map_chunks,
-    map_tables,
-    serialize,
-    weighted_rows,
-)
+from policyfold.spark import arrow
 from policyfold.spark.sql import totals
 from policyfold.spark.workspace import Checkpoint
 
@@ -48,7 +39,11 @@ class RecordBatches:
 
     @classmethod
     def write(
-        cls, records: DataFrame, schema: pa.Schema, checkpoint: Checkpoint, step: Step = lambda table: table
+        cls,
+        records: DataFrame,
+        schema: pa.Schema,
+        checkpoint: Checkpoint,
+        step: arrow.Step = lambda table: table,
     ) -> Self:
         """Checkpoint the records in batches, after a `step` that keeps every row and gives `schema`."""
 
@@ -56,11 +51,13 @@ class RecordBatches:
             rows = step(table).select(schema.names).cast(schema)
             starts = np.arange(0, len(rows), _RECORDS_PER_BATCH)
             batches = [rows.slice(start, _RECORDS_PER_BATCH) for start in starts]
-            columns = [list(map(describe, batches)) for describe in (serialize, len, weighted_rows)]
+            columns = [
+                list(map(describe, batches)) for describe in (arrow.serialize, len, arrow.weighted_rows)
+            ]
             checksums = np.bitwise_xor.reduceat(integers(table["id_hash"]), starts)
             return pa.table([*columns, checksums], schema=_BATCHES)
 
-        packed = map_tables(records.withColumn("id_hash", F.xxhash64("record_id")), pack, _BATCHES)
+        packed = arrow.map_tables(records.withColumn("id_hash", F.xxhash64("record_id")), pack, _BATCHES)
         return cls(checkpoint(packed, "batches"), schema)
 
     @cached_property
@@ -68,17 +65,14 @@ class RecordBatches:
         sums = {name: F.sum(name) for name in ("rows", "weighted_rows")}
         return Totals(**totals(self.frame, **sums, id_checksum=F.expr("bit_xor(id_checksum)")))
 
-    def in_one_task(self) -> Self:
-        return replace(self, frame=self.frame.coalesce(1))
-
-    def map(self, step: Step, result: pa.Schema, rows: int = RECORDS_AT_A_TIME) -> DataFrame:
+    def map(self, step: arrow.Step, result: pa.Schema, rows: int = arrow.RECORDS_AT_A_TIME) -> DataFrame:
         """Call `step` on about `rows` records at a time."""
 
         def chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
             cells = (cell.as_buffer() for batch in batches for cell in batch["batch"])
-            return in_chunks(map(deserialize, cells), None, rows)
+            return arrow.in_chunks(map(arrow.deserialize, cells), None, rows)
 
-        return map_chunks(self.frame.select("batch"), chunks, step, result)
+        return arrow.map_chunks(self.frame.select("batch"), chunks, step, result)
 
     def unpacked(self) -> DataFrame:
         """Return the records as an ordinary DataFrame."""

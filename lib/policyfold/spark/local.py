@@ -30,10 +30,11 @@ def local_session(*, is_brief: bool, warm_up: bool) -> Iterator[SparkSession]:
         folder = Path(stack.enter_context(TemporaryDirectory("", "policyfold-", ignore_cleanup_errors=True)))
         spark = _start(local_settings(folder, is_brief=is_brief), folder / "jvm.log", stack)
         _silence_query_loggers(stack)
-        if warm_up:
-            stack.enter_context(ThreadPoolExecutor(1)).submit(_warm_up, spark, folder / "warm-up")
-        stack.callback(_stop, spark)
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(_stop, spark)  # This ends an unfinished warm-up too.
         try:
+            if warm_up:
+                _warm_up(spark, folder, thread)
             yield spark
         except Py4JJavaError as error:
             # Such an error asks the JVM for its text, which must happen before the JVM ends.
@@ -54,10 +55,11 @@ def _start(settings: Mapping[str, str], log: Path, stack: ExitStack) -> SparkSes
     return spark
 
 
-def _warm_up(spark: SparkSession, folder: Path) -> None:
+def _warm_up(spark: SparkSession, folder: Path, thread: ThreadPoolExecutor) -> None:
     """Start a Python worker and load Delta's classes on a spare core, while the run is still reading."""
+    # Not in the thread: `mapInArrow` would start a new session if this one had been stopped meanwhile.
     row = spark.range(1, numPartitions=1).mapInArrow(lambda batches: batches, "id long")
-    row.write.format("delta").save(f"file:{folder.as_posix()}")
+    thread.submit(row.write.format("delta").save, f"file:{folder.as_posix()}/warm-up")
 
 
 def _stop(spark: SparkSession) -> None:

@@ -1,9 +1,9 @@
 """Shuffles Arrow tables between Python workers, without Spark handling their rows.
 
-Spark's cost is per cell: to sort, shuffle and convert a million wide rows takes it longer than the
-matching does. So the writing side splits its table by *shard*, a range of keys that fits in one worker,
-and serializes each part into one cell, a *shuffle block*. Spark moves a few thousand of those. The
-reading side gets one whole shard at a time.
+Spark's cost grows with rows times columns: to shuffle a million wide rows takes it longer than the matching
+does. So the map side splits its table by key into *shards*, each small enough for one worker, and serializes
+each part into one binary value, a *shuffle block*. Spark moves a few thousand of those, and the reduce side
+gets one whole shard at a time.
 
 Several named tables can be shuffled together. Each has its own column, so a stage reads only those it needs.
 
@@ -24,27 +24,21 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from policyfold.arrays import Ints, integers
-from policyfold.spark.arrow import (
-    RECORDS_AT_A_TIME,
-    deserialize,
-    map_chunks,
-    serialize,
-    spark_schema,
-    to_batches,
-)
+from policyfold.spark import arrow
 
 Shard = dict[str, pa.Table]  # by name; a table with no rows in this shard is absent
+ShardStep = Callable[[Shard], pa.Table | None]
 _FINAL_SHARD = "final_shard"
 
 
-def shuffle_blocks(*names: str) -> pa.Schema:
+def shuffle_schema(*names: str) -> pa.Schema:
     """Return the schema of what `Shuffle.write` gives for tables of those names."""
     return pa.schema({"task_key": pa.int64(), "shard": pa.int64()} | dict.fromkeys(names, pa.binary()))
 
 
 def only(blocks: DataFrame, name: str) -> DataFrame:
     """Select the shuffle blocks of one table."""
-    return blocks.select(*shuffle_blocks(name).names)
+    return blocks.select(*shuffle_schema(name).names)
 
 
 @dataclass(frozen=True)
@@ -59,18 +53,16 @@ class Shuffle:
         numbers = spark.range(30 * tasks, numPartitions=1)
         firsts = numbers.groupBy(F.expr(f"pmod(hash(id), {tasks})")).agg(F.min("id"))
         task_keys = sorted(row[1] for row in firsts.collect()) if tasks > 1 else [0]
-        shards = len(task_keys) * max(1, -(-rows // (RECORDS_AT_A_TIME * len(task_keys))))
+        shards = len(task_keys) * max(1, -(-rows // (arrow.RECORDS_AT_A_TIME * len(task_keys))))
         return cls(tuple(task_keys), shards, -(-shards // max_blocks))
 
     def write(self, **tables: tuple[pa.Table, Any]) -> pa.Table:
-        """Split tables into shuffle blocks, on a worker. Each comes with a 64-bit hash for each row."""
+        """Do the map side: split tables into shuffle blocks. Each comes with a 64-bit hash for each row."""
         return self._blocks({name: self._route(one, integers(key)) for name, (one, key) in tables.items()})
 
-    def read(
-        self, step: Callable[[Shard], pa.Table | None], result: pa.Schema, *blocks: DataFrame
-    ) -> DataFrame:
-        """Shuffle DataFrames of blocks, and call `step` once for each shard."""
-        return map_chunks(self._shuffled(blocks), _arrow_shards, step, result)
+    def read(self, step: ShardStep, result: pa.Schema, *blocks: DataFrame) -> DataFrame:
+        """Do the reduce side: move the shuffle blocks to their tasks, and call `step` once for each shard."""
+        return arrow.map_chunks(self._shuffled(blocks), _arrow_shards, step, result)
 
     def read_in_pandas(
         self, step: Callable[[Shard], pa.Table], result: pa.Schema, blocks: DataFrame
@@ -79,9 +71,9 @@ class Shuffle:
 
         def run(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             for shard in _shards(row for frame in frames for row in frame.to_dict("records")):
-                yield from (batch.to_pandas() for batch in to_batches(step(shard), result))
+                yield from (batch.to_pandas() for batch in arrow.to_batches(step(shard), result))
 
-        return self._shuffled([blocks]).mapInPandas(run, spark_schema(result))
+        return self._shuffled([blocks]).mapInPandas(run, arrow.spark_schema(result))
 
     def _route(self, table: pa.Table, key: Ints) -> tuple[pa.Table, Ints]:
         shard, sharing = key % self.shards, self.shards_per_block
@@ -108,16 +100,15 @@ class Shuffle:
         order = np.argsort(shard.astype(np.min_scalar_type(self.shards)), kind="stable")
         table, sizes = table.take(order), np.bincount(shard, minlength=self.shards)
         spans = zip((np.cumsum(sizes) - sizes).tolist(), sizes.tolist(), strict=True)
-        return pa.array(
-            [serialize(table.slice(start, size)) if size else None for start, size in spans], pa.binary()
-        )
+        blocks = [arrow.serialize(table.slice(start, size)) if size else None for start, size in spans]
+        return pa.array(blocks, pa.binary())
 
     def _shuffled(self, frames: Iterable[DataFrame]) -> DataFrame:
         blocks = reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
         if self.shards_per_block > 1:
             names = blocks.columns[2:]
-            blocks = map_chunks(
-                self._by_shard(blocks), _arrow_shards, partial(self._relay, names), shuffle_blocks(*names)
+            blocks = arrow.map_chunks(
+                self._by_shard(blocks), _arrow_shards, partial(self._relay, names), shuffle_schema(*names)
             )
         return self._by_shard(blocks)
 
@@ -142,6 +133,6 @@ def _shards(rows: Iterable[dict[Any, Any]]) -> Iterator[Shard]:
         for row in shard:
             for name, block in row.items():
                 if block is not None:
-                    tables.setdefault(name, []).append(deserialize(block))
+                    tables.setdefault(name, []).append(arrow.deserialize(block))
         if tables:
             yield {name: pa.concat_tables(tables.pop(name)).combine_chunks() for name in list(tables)}

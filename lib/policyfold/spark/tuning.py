@@ -1,20 +1,20 @@
 """The settings of a local Spark: those of `spark-defaults.conf`, and what only a local JVM needs."""
 
 import os
+import sys
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 
 from policyfold.spark.jars import delta_jars, spark_home
 
 _CLUSTER_ONLY = ("spark.jars.packages", "spark.executor.")
-_MIB = 2**20
+_MIB, _YOUNG_MIB_PER_CORE = 2**20, 384
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def local_settings(folder: Path, *, is_brief: bool) -> dict[str, str]:
     """Return the settings of a local Spark that keeps its own files in `folder`."""
-    lines = files("policyfold.spark").joinpath("spark-defaults.conf").read_text("utf-8").splitlines()
+    lines = Path(__file__).with_name("spark-defaults.conf").read_text("utf-8").splitlines()
     shared = dict(line.split(maxsplit=1) for line in lines if line.startswith("spark."))
     java_options = [shared["spark.driver.extraJavaOptions"], *_java_options(folder, is_brief=is_brief)]
     # Spark's jars go first, so that its versions of shared libraries win over those that Delta brings.
@@ -49,4 +49,13 @@ def _heap_mib() -> int:
 
 
 def _java_options(folder: Path, *, is_brief: bool) -> list[str]:
-    return [f'"-Djava.io.tmpdir={folder.as_posix()}"', *(["-XX:TieredStopAtLevel=1"] if is_brief else [])]
+    """Return the JVM flags. docs/figures.md says what each one saves."""
+    options = [f'"-Djava.io.tmpdir={folder.as_posix()}"']  # Not tuning: temporary files go with the folder.
+    if is_brief:
+        return [*options, "-XX:TieredStopAtLevel=1"]  # The job ends before the optimising compiler would pay.
+    # Rows die young, so a small young generation is reused where a growing one would touch new pages.
+    young = min(_YOUNG_MIB_PER_CORE * (os.cpu_count() or 1), _heap_mib() // 4)
+    directives = Path(__file__).with_name("compiler-directives.txt").as_posix()
+    options += [f"-Xmn{young}m", f"-Xms{3 * young}m"]
+    options += ["-XX:+UnlockDiagnosticVMOptions", f'"-XX:CompilerDirectivesFile={directives}"']
+    return [*options, "-XX:+UseTransparentHugePages"] if sys.platform == "linux" else options

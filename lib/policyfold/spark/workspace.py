@@ -58,11 +58,9 @@ def build_side(rows: DataFrame, count: int, *, key: str | None = None) -> DataFr
     """
     if count <= _MAX_BROADCAST_ROWS:
         return rows.hint("broadcast")
-    return (
-        rows.repartition(_tasks(count, parallelism(rows.sparkSession)), key).hint("shuffle_hash")
-        if key
-        else rows
-    )
+    if key is None:
+        return rows
+    return rows.repartition(_tasks(count, parallelism(rows.sparkSession)), key).hint("shuffle_hash")
 
 
 def _tasks(rows: int, cores: int) -> int:

@@ -7,11 +7,14 @@ from policyfold.clustering.constraints import Overrides
 from policyfold.clustering.leader import block_of, cluster_blocks, profiles_and_keys
 from policyfold.scoring.model import Model
 from policyfold.spark.batches import RecordBatches
-from policyfold.spark.shuffle import Shard, shuffle_blocks
+from policyfold.spark.shuffle import Shard, shuffle_schema
 from policyfold.spark.workspace import Workspace
 
-# The output, ready for the shuffles of later stages: `records` and `profiles` by leader, `keys` by key.
-LEADER_GROUPS = shuffle_blocks("records", "profiles", "keys")
+# The output is not rows of records. It is three Arrow tables, already split for the shuffles that follow:
+#   records:  the cleaned records with KEY_INDEX_COLUMNS and LEADER_COLUMNS, shuffled by `leader_hash`;
+#   profiles: `leader_hash` and `profile`, shuffled by `leader_hash`;
+#   keys:     `key` and `leader_hash`, shuffled by `key`.
+BLOCK_PASS_OUTPUT = shuffle_schema("records", "profiles", "keys")
 
 
 def block_pass(work: Workspace, cleaned: RecordBatches, model: Model, overrides: Overrides) -> DataFrame:
@@ -30,5 +33,5 @@ def block_pass(work: Workspace, cleaned: RecordBatches, model: Model, overrides:
             keys=(keys, keys["key"]),
         )
 
-    blocks = cleaned.map(by_block, shuffle_blocks("records"))
-    return work.checkpoint(shuffle.read_in_pandas(cluster, LEADER_GROUPS, blocks), "leader_groups")
+    map_output = cleaned.map(by_block, shuffle_schema("records"))
+    return work.checkpoint(shuffle.read_in_pandas(cluster, BLOCK_PASS_OUTPUT, map_output), "block_pass")

@@ -10,21 +10,21 @@ from pyspark.sql import functions as F
 
 from policyfold.arrays import stack
 from policyfold.blocking.candidate_pairs import candidate_pairs
+from policyfold.clustering import edges
 from policyfold.clustering.constraints import Overrides
-from policyfold.clustering.edges import EDGE_COUNTS, EDGES, must_link_edges, score_pairs, with_left_profiles
 from policyfold.scoring.model import Model
 from policyfold.spark.arrow import spark_schema
-from policyfold.spark.shuffle import Shard, only, shuffle_blocks
+from policyfold.spark.shuffle import Shard, only, shuffle_schema
 from policyfold.spark.sql import totals
 from policyfold.spark.workspace import Counted, Workspace
 
 # Each shard gives its edges, and one more row with its counts.
-_SCORED = pa.schema([*EDGES, *EDGE_COUNTS])
+_SCORED = pa.schema([*edges.EDGES, *edges.EDGE_COUNTS])
 
 
-def global_pass(work: Workspace, leader_groups: DataFrame, model: Model, overrides: Overrides) -> Counted:
+def global_pass(work: Workspace, block_pass_output: DataFrame, model: Model, overrides: Overrides) -> Counted:
     """Return the EDGES between the leaders of the block pass, with EDGE_COUNTS and the number of `edges`."""
-    shuffle, profiles = work.shuffle, only(leader_groups, "profiles")
+    shuffle, profiles = work.shuffle, only(block_pass_output, "profiles")
 
     def pair_up(shard: Shard) -> pa.Table:
         pairs = candidate_pairs(shard["keys"])
@@ -33,18 +33,19 @@ def global_pass(work: Workspace, leader_groups: DataFrame, model: Model, overrid
     def join_left(shard: Shard) -> pa.Table | None:
         if "pairs" not in shard:
             return None
-        pairs = with_left_profiles(shard["pairs"], shard.get("profiles"))
+        pairs = edges.without_repeats(shard["pairs"])
+        pairs = pairs.append_column("left_profile", edges.profiles_of(pairs["left"], shard.get("profiles")))
         return shuffle.write(pairs=(pairs, pairs["right"]))
 
     def join_right_and_score(shard: Shard) -> pa.Table | None:
         if "pairs" not in shard:
             return None
-        return stack(list(score_pairs(shard["pairs"], shard.get("profiles"), model)), _SCORED)
+        return stack(list(edges.score_pairs(shard["pairs"], shard.get("profiles"), model)), _SCORED)
 
-    by_left = shuffle.read(pair_up, shuffle_blocks("pairs"), only(leader_groups, "keys"))
-    by_right = shuffle.read(join_left, shuffle_blocks("pairs"), by_left, profiles)
+    by_left = shuffle.read(pair_up, shuffle_schema("pairs"), only(block_pass_output, "keys"))
+    by_right = shuffle.read(join_left, shuffle_schema("pairs"), by_left, profiles)
     scored = shuffle.read(join_right_and_score, _SCORED, by_right, profiles)
-    if must_link := stack([must_link_edges(overrides)], _SCORED).to_pylist():
+    if must_link := stack([edges.must_link_edges(overrides)], _SCORED).to_pylist():
         scored = scored.union(
             work.spark.createDataFrame([tuple(row.values()) for row in must_link], spark_schema(_SCORED))
         )
@@ -56,4 +57,4 @@ def global_pass(work: Workspace, leader_groups: DataFrame, model: Model, overrid
         oversized_blocks=F.sum("oversized_blocks"),
         largest_oversized_block=F.max("largest_oversized_block"),
     )
-    return Counted(scored.where("score IS NOT NULL").select(*EDGES.names), counts)
+    return Counted(scored.where("score IS NOT NULL").select(*edges.EDGES.names), counts)

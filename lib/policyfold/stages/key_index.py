@@ -24,7 +24,7 @@ def index_edges(work: Workspace, cleaned: DataFrame, stored: DataFrame, model: M
     """Return INDEX_EDGES between cleaned records and the `stored` ones."""
 
     def with_keys(table: pa.Table) -> pa.Table:
-        records = model.parse(as_array(table["cleaned"]))
+        records = model.parse_without_fillers(as_array(table["cleaned"]))
         keys = key_lists(records, model.global_keys)
         return pa.table([table["record_id"], records.pack(), keys], _QUERIES.names)
 

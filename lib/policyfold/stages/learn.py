@@ -13,7 +13,7 @@ from policyfold.scoring.training.survey import SURVEY, survey_map, survey_reduce
 from policyfold.scoring.training.train import train_model
 from policyfold.sources.checks import refuse_repeated_ids
 from policyfold.spark.batches import RecordBatches
-from policyfold.spark.shuffle import shuffle_blocks
+from policyfold.spark.shuffle import shuffle_schema
 from policyfold.stages.job import Job
 
 
@@ -27,12 +27,13 @@ def learn(job: Job, cleaned: RecordBatches, store_size: int) -> Model:
         tables = survey_map(records, layout, rates)
         return shuffle.write(**{name: (table, table["shuffle_key"]) for name, table in tables.items()})
 
-    blocks = cleaned.map(write, shuffle_blocks("ids", "values", "sample"))
+    map_output = cleaned.map(write, shuffle_schema("ids", "values", "sample"))
     survey = job.scratch.checkpoint(
-        shuffle.read(partial(survey_reduce, layout=layout, rates=rates), SURVEY, blocks), "survey"
+        shuffle.read(partial(survey_reduce, layout=layout, rates=rates), SURVEY, map_output), "survey"
     )
     # pandas would turn the hashes into floats if there were nulls among them.
     found = survey.where("value_hash IS NULL").union(most_shared(survey)).fillna(0).toPandas()
+    found.attrs.clear()  # Spark Connect leaves objects here that pyarrow cannot serialize.
     if found["has_repeated_id"].any():
         refuse_repeated_ids(cleaned.unpacked())
     return train_model(pa.Table.from_pandas(found, SURVEY), layout, job.configuration.settings, store_size)

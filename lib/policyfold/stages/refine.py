@@ -13,7 +13,7 @@ from policyfold.clustering.one_table import PASS_COUNTS, cluster_table
 from policyfold.scoring.model import Model
 from policyfold.spark.arrow import map_tables
 from policyfold.spark.batches import RecordBatches
-from policyfold.spark.shuffle import Shard, only, shuffle_blocks
+from policyfold.spark.shuffle import Shard, only, shuffle_schema
 from policyfold.spark.workspace import Counted, Workspace
 from policyfold.stages.clean import cleaned_schema
 
@@ -25,7 +25,7 @@ def grouped_schema(model: Model) -> pa.Schema:
 
 
 def refine(
-    work: Workspace, leader_groups: DataFrame, components: Counted, model: Model, overrides: Overrides
+    work: Workspace, block_pass_output: DataFrame, components: Counted, model: Model, overrides: Overrides
 ) -> Counted:
     """Return every record with its final group, as `grouped_schema`, and the counts of `components`."""
     shuffle = work.shuffle
@@ -37,12 +37,11 @@ def refine(
         records = with_components(shard["records"], shard.get("components"))
         return shuffle.write(records=(records, records["component"]))
 
-    component_blocks = map_tables(components.rows, by_leader, shuffle_blocks("components"))
-    blocks = shuffle.read(
-        by_component, shuffle_blocks("records"), only(leader_groups, "records"), component_blocks
-    )
+    found = map_tables(components.rows, by_leader, shuffle_schema("components"))
+    records = only(block_pass_output, "records")
+    map_output = shuffle.read(by_component, shuffle_schema("records"), records, found)
     grouped = shuffle.read(
-        lambda shard: final_groups(shard["records"], model, overrides), grouped_schema(model), blocks
+        lambda shard: final_groups(shard["records"], model, overrides), grouped_schema(model), map_output
     )
     return Counted(grouped, components.counts)
 
@@ -58,6 +57,6 @@ def cluster_in_one_task(cleaned: RecordBatches, model: Model, overrides: Overrid
         is_first = np.arange(len(records)) == 0
         return with_columns(records, PASS_COUNTS, **{name: is_first * counts[name] for name in counts})
 
-    return Counted(
-        cleaned.in_one_task().map(step, pa.schema([*grouped_schema(model), *PASS_COUNTS]), rows=2**31 - 1), {}
-    )
+    result = pa.schema([*grouped_schema(model), *PASS_COUNTS])
+    one_task = RecordBatches(cleaned.frame.coalesce(1), cleaned.schema)
+    return Counted(one_task.map(step, result, rows=2**31 - 1), {})

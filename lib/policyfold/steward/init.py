@@ -31,9 +31,7 @@ def init(source: Input, config: Config = None) -> str:
 
 
 def render_template(columns: Columns, kinds: Iterable[str] = (), settings: Settings | None = None) -> str:
-    """Write TOML that gives these columns again. It lists `kinds`, and keeps whatever else `settings`
-    sets.
-    """
+    """Write TOML that gives these columns again, lists `kinds`, and keeps the other `settings`."""
     sections = [
         "# Edit this file, then pass it to `policyfold run` with --config.",
         _id_section(columns),

@@ -1,6 +1,6 @@
 """Names at their real frequencies: the 1990 US Census lists (public domain), from the `names` package."""
 
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 
 import numpy as np
@@ -26,33 +26,27 @@ def surnames(rng: Generator, count: int) -> Texts:
 
 def given_names(rng: Generator, female: Mask) -> Texts:
     count = len(female)
-    return np.where(
-        female, _pool("dist.female.first").draw(rng, count), _pool("dist.male.first").draw(rng, count)
-    )
+    women, men = (_pool(f"dist.{sex}.first").draw(rng, count) for sex in ("female", "male"))
+    return np.where(female, women, men)
 
 
 def alike_names(rng: Generator, names: Texts, female: Mask) -> Texts:
     """Pick for each name another that starts or ends the same way, as twins are often named."""
     offers = np.stack([given_names(rng, female) for _ in range(60)], axis=1)
-    return texts(
-        [max(row, key=lambda offer: _likeness(name, offer)) for name, row in zip(names, offers, strict=True)]
-    )
+    return texts([max(row, key=partial(_likeness, name)) for name, row in zip(names, offers, strict=True)])
 
 
 def _likeness(name: str, other: str) -> int:
     if name == other:
         return -1
-    return sum(
-        (name[:size] == other[:size]) + (name[-size - 1 :] == other[-size - 1 :]) for size in (1, 2, 3)
-    )
+    return sum((name[:n] == other[:n]) + (name[-n - 1 :] == other[-n - 1 :]) for n in (1, 2, 3))
 
 
 def nicknames(rng: Generator, names: Texts) -> Texts:
     """Replace each name that has a nickname with one."""
     picks = rng.integers(1 << 30, size=len(names))
-    return texts(
-        [known[pick % len(known)] for known, pick in zip(map(_nicknames_of, names), picks, strict=True)]
-    )
+    choices = map(_nicknames_of, names)
+    return texts([known[pick % len(known)] for known, pick in zip(choices, picks, strict=True)])
 
 
 @cache

@@ -38,6 +38,7 @@ def type_up(rng: Generator, records: Records, agents: Records) -> None:
 
 
 def mistype_field(rng: Generator, name: str, values: Texts) -> Texts:
+    """Return the values of the named column with one typo each, or sometimes two."""
     kinds = {"ssn": typos.NUMBER_TYPOS, "zip": typos.NUMBER_TYPOS}.get(name, typos.WORD_TYPOS)
     typo = partial(_mistype_dates, rng) if name == "dob" else partial(typos.mistype, rng, typos=kinds)
     typed = typo(values)
@@ -103,9 +104,8 @@ def _format(rng: Generator, records: Records) -> None:
     for mask in ("", "XXX-XX-"):
         last_four = partial(replace, pattern=r"^\d+(\d{4})$", replacement=mask + r"\1")
         _change(rng, ssn, rates.SSN_LAST_FOUR / 2, last_four)
-    _change(
-        rng, ssn, 1 - rates.SSN_WITHOUT_HYPHENS, lambda v: replace(v, r"^(\d{3})(\d\d)(\d+)$", r"\1-\2-\3")
-    )
+    hyphenate = partial(replace, pattern=r"^(\d{3})(\d\d)(\d+)$", replacement=r"\1-\2-\3")
+    _change(rng, ssn, 1 - rates.SSN_WITHOUT_HYPHENS, hyphenate)
     rows = among(rng, records["zip"] != "", rates.ZIP_PLUS_FOUR)
     records["zip"][rows] += "-" + digits(rng.integers(10**4, size=len(rows)), 4)
     rows = some(rng, len(ssn), rates.UPPER_CASE)

@@ -41,6 +41,7 @@ def seeded(seed: int, purpose: str) -> Generator:
 
 
 def require_at_least(name: str, value: int, least: int) -> None:
+    """Raise RefusedError unless the argument is a whole number of at least that size."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise RefusedError(f"`{name}` must be a whole number, {least} or more, but it is {value!r}.")
 

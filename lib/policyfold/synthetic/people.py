@@ -64,6 +64,7 @@ class SsnRegistry:
 
 
 def make_people(rng: Generator, households: int, registry: SsnRegistry) -> People:
+    """Invent the people of that many households, with SSNs from the registry."""
     sizes = 1 + rng.choice(len(rates.HOUSEHOLD_SIZES), households, p=rates.HOUSEHOLD_SIZES)
     household = np.repeat(np.arange(households), sizes)
     count = len(household)

@@ -45,26 +45,12 @@ ADDRESS_BLANK = 0.02
 ZIP_PLUS_FOUR = 0.05
 UPPER_CASE = 0.20
 TYPOS = {
-    "first_name": 0.04,
-    "middle_name": 0.02,
-    "last_name": 0.05,
-    "ssn": 0.05,
-    "dob": 0.03,
-    "street": 0.07,
-    "city": 0.03,
-    "zip": 0.02,
-}
+    "first_name": 0.04, "middle_name": 0.02, "last_name": 0.05, "ssn": 0.05, "dob": 0.03,
+    "street": 0.07, "city": 0.03, "zip": 0.02,
+}  # fmt: skip
 SECOND_TYPO = 0.15
 BLANKS = {
-    "first_name": 0.005,
-    "middle_name": 0.35,
-    "last_name": 0.003,
-    "suffix": 0.45,
-    "ssn": 0.10,
-    "dob": 0.05,
-    "street": 0.01,
-    "city": 0.01,
-    "state": 0.01,
-    "zip": 0.02,
-}
+    "first_name": 0.005, "middle_name": 0.35, "last_name": 0.003, "suffix": 0.45, "ssn": 0.10, "dob": 0.05,
+    "street": 0.01, "city": 0.01, "state": 0.01, "zip": 0.02,
+}  # fmt: skip
 FILLERS = {"first_name": 0.002, "middle_name": 0.005, "ssn": 0.02, "dob": 0.01, "street": 0.003, "zip": 0.003}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from policyfold.synthetic import census, rates
-from policyfold.synthetic.draws import Numbers, Pool, Records, Texts, digits, seeded, some, texts
+from policyfold.synthetic.draws import Numbers, Pool, Records, Texts, digits, seeded, some
 
 ADDRESS = ("street", "city", "state", "zip")
 STATE_ZIPS = {"OH": (43001, 45999), "PA": (15001, 19699), "MI": (48001, 49999), "IN": (46001, 47999)}
@@ -52,16 +52,13 @@ class Region:
         return np.where(stays_near, places, self.places(rng, len(places)))
 
     def addresses(self, rng: Generator, places: Numbers) -> Records:
-        """Draw one address in each place. Apartments are in a few buildings, which strangers therefore
-        share.
-        """
+        """Draw one address in each place. Apartments are in a few buildings, which strangers share."""
         count = len(places)
         street = _house_numbers(rng, count) + self._streets[places, _favour_low(rng, STREETS_PER_ZIP, count)]
         flats = some(rng, count, rates.APARTMENT)
         building = places[flats], _favour_low(rng, BUILDINGS_PER_ZIP, len(flats))
-        street[flats] = (
-            self._buildings[building] + self._streets[building] + " Apt " + _units(rng, len(flats))
-        )
+        address = self._buildings[building] + self._streets[building]
+        street[flats] = address + " Apt " + _units(rng, len(flats))
         parts = street, self._city[places], self._state[places], self._zip[places]
         return dict(zip(ADDRESS, parts, strict=True))
 
@@ -91,9 +88,7 @@ def _house_numbers(rng: Generator, count: int) -> Texts:
 
 
 def _units(rng: Generator, count: int) -> Texts:
-    door = Pool.ranked(
-        texts(["01", "A", "02", "B", "03", "C", "04", "D", "05", "06", "07", "08", "10", "12"]), 0.3
-    )
+    door = Pool.ranked(["01", "A", "02", "B", "03", "C", "04", "D", "05", "06", "07", "08", "10", "12"], 0.3)
     units: Texts = digits(1 + _favour_low(rng, 14, count)) + door.draw(rng, count)
     return units
 

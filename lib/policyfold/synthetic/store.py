@@ -91,6 +91,7 @@ def record_chunks(
 
 
 def labels(letter: str, numbers: Numbers) -> pa.Array:
+    """Write numbers as ids, such as P0000000042."""
     return pa.array(letter + digits(numbers, 10), pa.string())
 
 

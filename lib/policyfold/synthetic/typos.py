@@ -10,6 +10,7 @@ from policyfold.synthetic.draws import Numbers, Texts
 
 Characters = NDArray[np.uint32]
 Typo = Callable[[Generator, Characters, Numbers], Characters]
+Rates = dict[Typo, float]
 
 
 def _neighbouring_keys() -> Characters:
@@ -60,18 +61,12 @@ def doubled(rng: Generator, chars: Characters, at: Numbers) -> Characters:
     return np.take_along_axis(chars, column - (column > at[:, None]), axis=1)
 
 
-WORD_TYPOS: dict[Typo, float] = {
-    wrong_key: 0.3,
-    wrong_vowel: 0.2,
-    transposed: 0.2,
-    dropped: 0.2,
-    doubled: 0.1,
-}
-NUMBER_TYPOS: dict[Typo, float] = {transposed: 0.45, wrong_key: 0.25, wrong_digit: 0.22, dropped: 0.08}
-FIXED_WIDTH_TYPOS: dict[Typo, float] = {transposed: 0.3, wrong_key: 0.4, wrong_digit: 0.3}
+WORD_TYPOS: Rates = {wrong_key: 0.3, wrong_vowel: 0.2, transposed: 0.2, dropped: 0.2, doubled: 0.1}
+NUMBER_TYPOS: Rates = {transposed: 0.45, wrong_key: 0.25, wrong_digit: 0.22, dropped: 0.08}
+FIXED_WIDTH_TYPOS: Rates = {transposed: 0.3, wrong_key: 0.4, wrong_digit: 0.3}
 
 
-def mistype(rng: Generator, values: Texts, typos: dict[Typo, float]) -> Texts:
+def mistype(rng: Generator, values: Texts, typos: Rates) -> Texts:
     """Give each value one typo at a random position. No value may be blank."""
     chars = to_characters(values)
     at = rng.integers(np.count_nonzero(chars, axis=1))

@@ -73,9 +73,7 @@ class LocalFiles(SparkFiles):
 
 
 def open_files(spark: SparkSession, address: str) -> SparkFiles:
-    """Return direct access to a folder if this process and Spark both see it, and otherwise access by
-    Spark.
-    """
+    """Reach a folder directly if this process and Spark both see it, and otherwise through Spark."""
     if _SCHEME.match(address) and not address.startswith("file:"):
         return SparkFiles(spark, address.rstrip("/"))
     folder = Path(os.path.abspath(os.path.expanduser(re.sub(r"^file:(//)?", "", address))))
@@ -87,6 +85,7 @@ def open_files(spark: SparkSession, address: str) -> SparkFiles:
 
 
 def names_in(folder: Path) -> list[str]:
+    """List a folder, or return nothing if there is none."""
     try:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):

@@ -11,13 +11,11 @@ from policyfold.spark.sql import text_rows
 from policyfold.tables.location import Location
 
 
-def read_overrides(
-    out: Location, table: str = "overrides", version: int | None = None
-) -> frozenset[Override]:
+def read_overrides(out: Location, name: str = "overrides", version: int | None = None) -> frozenset[Override]:
     """Read `overrides`, or `state_overrides`. Raises RefusedError for a row that is not a decision."""
-    if not out.exists(table):
+    if not out.exists(name):
         return frozenset()
-    return frozenset(_override(*row) for row in out.read(table, version).select(*Override._fields).collect())
+    return frozenset(_override(*row) for row in out.read(name, version).select(*Override._fields).collect())
 
 
 def in_force(overrides: Overrides, records: DataFrame) -> frozenset[Override]:

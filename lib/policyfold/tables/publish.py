@@ -70,9 +70,7 @@ class Publisher:
 
 @contextmanager
 def start_run(out: Location) -> Iterator[Publisher]:
-    """Yield a Publisher, and remove its scratch afterwards, unless the next run needs it to finish a
-    claim.
-    """
+    """Yield a Publisher, and then remove its scratch, unless the next run needs it to finish a claim."""
     publisher = Publisher(out)
     try:
         yield publisher

@@ -30,9 +30,10 @@ _EXACT_TIME = {"timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"}
 class Write(Strict):
     """One commit of a run, which is safe to repeat. Its rows are the checkpoint named `staged`.
 
-    `insert` appends the rows that are flagged `added`. `amend` updates the others by the table's key, or
-    deletes them if they are flagged `removed`. `merge` does both in one commit, for which Delta has to
-    shuffle the whole table. `packed` names further columns, whose values are unpacked from `golden`.
+    `replace` overwrites the table with them, and `append` adds them all. `insert` appends those flagged
+    `added`. `amend` is a MERGE of the others by the table's key: it updates them, or deletes those flagged
+    `removed`. `merge` does both in one commit, for which Delta has to shuffle the whole table. `packed`
+    names further columns, whose values are unpacked from `golden`.
     """
 
     table: str
@@ -155,6 +156,7 @@ def idempotent(step: int) -> dict[str, str]:
 
 
 def foreign_tables(out: Location, names: Sequence[str]) -> RefusedError:
+    """Return the refusal of an OUT that holds somebody else's tables."""
     return RefusedError(
         f"{out.address} holds tables that policyfold did not write ({', '.join(names[:10])}). "
         "Choose another output."

@@ -21,9 +21,7 @@ class Scratch:
 
     @classmethod
     def new(cls, location: Location, owner: int | str) -> "Scratch":
-        """Name a new scratch. `owner` is the id of the last run, or a word for scratch that no run may
-        sweep.
-        """
+        """Name a new scratch. `owner` is the last run's id, or a word for one that no run may sweep."""
         return cls(location, f"{owner}_{uuid.uuid4().hex[:16]}")
 
     def checkpoint(self, rows: DataFrame, name: str) -> DataFrame:

@@ -31,9 +31,8 @@ def apply_plan(scratch: Scratch, run: Run) -> dict[str, int]:
     chains = [linked, *([write for write in others if write.table == table] for table in tables)]
     in_parallel(*(partial(_apply_in_turn, scratch, run, chain) for chain in chains))
     written = sorted({write.table for write in run.plan})
-    versions = in_parallel(
-        *(partial(compact_if_due, out, table, run.versions.get(table, 0)) for table in written)
-    )
+    compactions = (partial(compact_if_due, out, table, run.versions.get(table, 0)) for table in written)
+    versions = in_parallel(*compactions)
     return run.versions | dict(zip(written, versions, strict=True))
 
 
@@ -57,6 +56,7 @@ def _apply_in_turn(scratch: Scratch, run: Run, writes: Sequence[Write]) -> None:
 
 
 def _rows(scratch: Scratch, write: Write) -> DataFrame:
+    """Select the staged rows of one write. For `clients`, split `golden` into the `packed` columns."""
     staged = scratch.read(write.staged)
     if write.action in ("insert", "amend"):
         staged = staged.where("added" if write.action == "insert" else "NOT added")
@@ -76,6 +76,7 @@ def _clauses(write: Write, table: Table) -> str:
     # Named one by one, so that a session with schema evolution on does not add `removed`.
     names = [quoted(name) for name in (*write.columns, *write.packed)]
     same = " AND ".join(f"old.{name} <=> new.{name}" for name in names if name != quoted("run_id"))
+    # A change feed must list only real changes, but `groups` and `clients` get every regrouped group.
     differs = f"AND NOT ({same})" if table.change_feed else ""
     amend = f"""
         ON old.{table.key} = new.{table.key}

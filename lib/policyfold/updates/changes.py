@@ -54,9 +54,8 @@ def compare_snapshot(job: Job, last_run: Run, source: Source) -> Changes:
     had = last_run.counts["records"]
     # A hash join cannot spill, so the number of tasks bounds its memory.
     tasks = max(parallelism(job.out.spark), job.workspace(had).tasks)
-    stored = (
-        read_records(job.out).select("record_id", "fingerprint", "component").repartition(tasks, "record_id")
-    )
+    stored = read_records(job.out).select("record_id", "fingerprint", "component")
+    stored = stored.repartition(tasks, "record_id")
     rows = _differing(
         job, records.repartition(tasks, "record_id").join(stored.hint("shuffle_hash"), "record_id", "full")
     )
@@ -98,9 +97,8 @@ def in_stored_order(source: Source, last_run: Run | None) -> Source:
     if given == stored or set(given) != set(stored):
         return source
     moved = {f"v{given.index(name)}": f"v{index}" for index, name in enumerate(stored)}
-    columns = source.columns.model_copy(
-        update={"fields": {name: source.columns.fields[name] for name in stored}}
-    )
+    fields = {name: source.columns.fields[name] for name in stored}
+    columns = source.columns.model_copy(update={"fields": fields})
     rows = source.rows.toDF(*(moved.get(name, name) for name in source.rows.columns))
     return replace(source, columns=columns, rows=rows)
 

@@ -47,13 +47,12 @@ def assign_ids(job: Job, affected: AffectedRecords, groups: Groups) -> IdAssignm
     golden = F.substring_index("golden", FIELD_SEPARATOR, len(job.configuration.columns.fields))
     centroids = groups.records.where("is_centroid").withColumn("golden", golden).select(*_GROUP)
     if job.last_run is None:
-        before, rows = None, _with_new_ids(job, groups, centroids, F.lit(None))
+        before, rows = None, _with_new_ids(job, groups, centroids, split_from=F.lit(None))
     else:
         before = _old_membership(job, affected)
         # After a fresh start, equal record ids are a coincidence.
-        events = _id_events(
-            job, affected.tonight.changes, before if job.follows_last_run else before.limit(0), groups
-        )
+        comparable = before if job.follows_last_run else before.limit(0)
+        events = _id_events(job, affected.tonight.changes, comparable, groups)
         rows = _with_ids(job, groups, centroids, events).unionByName(
             _ended_ids(job, before, events), allowMissingColumns=True
         )
@@ -111,6 +110,7 @@ def _with_ids(job: Job, groups: Groups, centroids: DataFrame, events: DataFrame)
 
 
 def _with_new_ids(job: Job, groups: Groups, centroids: DataFrame, split_from: Column) -> DataFrame:
+    """Number the groups on from the high-water mark, in order of `first_id`."""
     event = F.when(split_from.isNull(), "created").otherwise("split")
     history = _history(job, F.col("rank") + job.high_water_mark, event, split_from)
     return with_rank(job.workspace(groups.count), centroids, "first_id").select(*_GROUP, *history)
@@ -133,9 +133,13 @@ def _ended_ids(job: Job, before: DataFrame, events: DataFrame) -> DataFrame:
 
 
 def _history(job: Job, group_id: Column, event: Column, other: Column) -> list[Column]:
-    values = [F.lit(job.run_id), group_id, event, other, F.array()]
-    types = ["bigint", "bigint", "string", "bigint", "array<bigint>"]
-    return [value.cast(kind).alias(name) for value, kind, name in zip(values, types, HISTORY, strict=True)]
+    return [
+        F.lit(job.run_id).cast("bigint").alias("run_id"),
+        group_id.cast("bigint").alias("group_id"),
+        event.cast("string").alias("event"),
+        other.cast("bigint").alias("other_group_id"),
+        F.array().cast("array<bigint>").alias("earlier_ids"),
+    ]
 
 
 def _count_events(job: Job, groups: Groups, rows: DataFrame) -> dict[str, int]:
@@ -143,11 +147,9 @@ def _count_events(job: Job, groups: Groups, rows: DataFrame) -> dict[str, int]:
     counts = dict.fromkeys((None, "created", "split", "merged", "retired"), 0)
     counts |= {event: count for event, count, _, _ in found}
     new_ids, mark = counts["created"] + counts["split"], job.high_water_mark
-    are_in_range = all(
+    in_range = all(
         mark < low <= high <= mark + new_ids if event in ("created", "split") else high <= mark
         for event, _, low, high in found
     )
-    require(
-        {"every group has an id": counts[None] + new_ids == groups.count, "no id is reused": are_in_range}
-    )
+    require({"every group has an id": counts[None] + new_ids == groups.count, "no id is reused": in_range})
     return {event: count for event, count in counts.items() if event}

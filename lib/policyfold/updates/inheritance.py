@@ -7,7 +7,7 @@ import pyarrow as pa
 OVERLAP = ["old_group_id", "first_id", "unchanged", "shared"]
 # `event` is one of:
 #   kept:   the new group takes the old id;
-#   merged: the old id ends, and `heir_id` is the id of the new group that took most of its records;
+#   merged: the old id ends, and `heir_id` is the id of the new group that it overlaps most;
 #   split:  the new group needs a new id, and came mostly out of the old group.
 ID_EVENTS = pa.schema(
     {"old_group_id": pa.int64(), "first_id": pa.string(), "event": pa.string(), "heir_id": pa.int64()}
@@ -17,7 +17,7 @@ ID_EVENTS = pa.schema(
 def inherit(overlaps: pd.DataFrame) -> pd.DataFrame:
     """Return ID_EVENTS from OVERLAP rows, by matching old ids to new groups one to one.
 
-    The matching is greedy, and starts from the largest overlap.
+    The matching is greedy, and starts from the pair with the most unchanged records in common.
     """
     ordered = overlaps.sort_values(
         ["unchanged", "shared", "old_group_id", "first_id"], ascending=[False, False, True, True]

@@ -1,4 +1,7 @@
-"""Stages what a run will write to each table: all the rows at first, and later only those that differ."""
+"""Plans a run's writes to each table, and stages their rows in scratch.
+
+`groups` and `clients` need no rows of their own: both are written from the checkpoint of `assign_ids`.
+"""
 
 from dataclasses import dataclass
 
@@ -23,7 +26,7 @@ REVIEW = ["record_id", "other_record_id", "group_id", "other_group_id", "score",
 
 
 def stage_tables(job: Job, affected: AffectedRecords, groups: Groups, ids: IdAssignment) -> list[Write]:
-    """Checkpoint the rows for every table, and return the writes that would publish them."""
+    """Return the writes that would publish the run. A later run writes only the rows that differ."""
     job.clock.start("stage tables")
     plan = _Planner(job, affected, groups, ids)
     # The slowest come first, here and when the plan is applied.
@@ -51,7 +54,7 @@ def _group_ids(ids: IdAssignment) -> DataFrame:
 
 @dataclass(frozen=True)
 class _Planner:
-    """Each method stages the table of its name, and returns its writes: none if it would not change."""
+    """Each method returns the writes to the table of its name: none if it would not change."""
 
     job: Job
     affected: AffectedRecords
@@ -61,7 +64,7 @@ class _Planner:
     def membership(self) -> list[Write]:
         rows = membership_rows(self.grouped, self.ids)
         if self.ids.old_membership is not None:
-            return self._merge("membership", rows, self.ids.old_membership)
+            return self._stage_difference("membership", rows, self.ids.old_membership)
         write = self._stage("membership", "replace", rows)
         staged = self.job.scratch.read(write.staged).count()
         require({"every record has a group id": staged == self.affected.cleaned.totals.rows})
@@ -72,6 +75,7 @@ class _Planner:
         return _insert_and_amend(write, self.ids.new_ids) if self.job.last_run else [write]
 
     def clients(self) -> list[Write]:
+        """`writes._rows` splits each group's golden record into a column for each of the `packed` names."""
         last_run, names = self.job.last_run, client_columns(self.job.configuration.columns.fields)
         ours = ["group_id", "run_id"]
         write = Write(table="clients", action="replace", staged=GROUPS_WITH_IDS, columns=ours, packed=names)
@@ -86,7 +90,7 @@ class _Planner:
         if self.affected.replaced is not None:
             ids = build_side(self.ids.old_membership.select("record_id"), self.affected.most_replaced)
             old = old.join(ids, "record_id", "left_semi")
-        return self._merge("review", rows, old)
+        return self._stage_difference("review", rows, old)
 
     def history(self) -> list[Write]:
         if self.job.last_run is None:
@@ -99,7 +103,7 @@ class _Planner:
         names, added = rows.columns, self.affected.tonight.changes.added
         if self.affected.replaced is None:
             return [Write(table="state_records", action="replace", staged=GROUPED_RECORDS, columns=names)]
-        merges = self._merge("state_records", rows, to_stored(self.affected.replaced))
+        merges = self._stage_difference("state_records", rows, to_stored(self.affected.replaced))
         return [part for write in merges for part in _insert_and_amend(write, added)]
 
     def state_model(self) -> list[Write]:
@@ -125,7 +129,7 @@ class _Planner:
         columns = [name for name in rows.columns if name not in ("added", "removed")]
         return Write(table=table, action=action, staged=f"plan_{table}", columns=columns)
 
-    def _merge(self, table: str, new: DataFrame, old: DataFrame) -> list[Write]:
+    def _stage_difference(self, table: str, new: DataFrame, old: DataFrame) -> list[Write]:
         write = self._stage(table, "merge", _difference(new, old))
         return [] if self.job.scratch.read(write.staged).isEmpty() else [write]
 

@@ -67,11 +67,13 @@ def start_afresh(job: Job, cleaned: RecordBatches, counts: InputCounts) -> RunIn
     return RunInput(changes, None, overrides, read_overrides(job.out, "state_overrides"))
 
 
-def is_model_stale(job: Job, model: Model, records: int) -> bool:
-    """Say whether the stored model must be learned again for that many records. The summary says why."""
+def is_model_stale(job: Job, tonight: RunInput) -> bool:
+    """Say whether the stored model must be learned again. The summary says why."""
+    model = tonight.stored_model
+    assert model
     if not model.has_configuration(job.configuration.columns, job.configuration.settings):
         job.note("The matching configuration has changed, so every record was grouped again.")
-    elif model.is_outgrown(records):
+    elif model.is_outgrown(tonight.changes.records):
         job.note("The store has outgrown its model, so a new one was learned and every record grouped again.")
     else:
         return False

@@ -8,18 +8,12 @@ from policyfold.updates.ids import IdAssignment
 from policyfold.updates.run_input import RunInput
 
 
-def unchanged_run(job: Job, tonight: RunInput) -> Run:
-    """Describe a run that found nothing to group again."""
-    job.clock.start("publish")
+def describe_input(job: Job, tonight: RunInput) -> Run:
+    """Return the row as far as the input decides it. That is all of it, if nothing has changed."""
     last_run, changes = job.last_run, tonight.changes
-    counts = {
-        "records": changes.records,
-        "groups": last_run.counts["groups"] if last_run else 0,
-        "added": changes.added,
-        "edited": changes.edited,
-        "deleted": changes.deleted,
-        "overrides": len(tonight.overrides),
-    }
+    counts = {"records": changes.records, "groups": last_run.counts["groups"] if last_run else 0}
+    counts |= {"added": changes.added, "edited": changes.edited, "deleted": changes.deleted}
+    counts["overrides"] = len(tonight.overrides)
     return Run(
         run_id=job.run_id,
         mode="unchanged",
@@ -34,30 +28,17 @@ def unchanged_run(job: Job, tonight: RunInput) -> Run:
     )
 
 
-def planned_run(
-    job: Job,
-    tonight: RunInput,
-    affected: AffectedRecords,
-    groups: Groups,
-    ids: IdAssignment,
-    plan: list[Write],
+def describe_run(
+    job: Job, affected: AffectedRecords, groups: Groups, ids: IdAssignment, plan: list[Write]
 ) -> Run:
-    """Describe a run that has staged the writes in `plan`."""
-    run, cuts = unchanged_run(job, affected.tonight), dict(groups.pass_counts)
-    total = run.counts["groups"] + ids.new_ids - ids.events["merged"] - ids.events["retired"]
-    counts = {"regrouped": affected.cleaned.totals.rows, "groups": total}
-    counts["comparisons"] = cuts.pop("comparisons")
-    return run.model_copy(
-        update={
-            "mode": "first"
-            if job.last_run is None
-            else "full"
-            if affected.replaced is None
-            else "incremental",
-            "counts": run.counts | ids.events | counts,
-            "cuts": cuts,
-            "fillers": affected.model.filler_counts(),
-            "high_water_mark": job.high_water_mark + ids.new_ids,
-            "plan": plan,
-        }
-    )
+    """Return the row of a run that has grouped records, and staged the writes in `plan`."""
+    run, cuts = describe_input(job, affected.tonight), dict(groups.pass_counts)
+    run.mode = "first" if job.last_run is None else "full" if affected.replaced is None else "incremental"
+    run.counts |= ids.events | {
+        "regrouped": affected.cleaned.totals.rows,
+        "comparisons": cuts.pop("comparisons"),
+    }
+    run.counts["groups"] += ids.new_ids - ids.events["merged"] - ids.events["retired"]
+    run.high_water_mark += ids.new_ids
+    run.cuts, run.fillers, run.plan = cuts, affected.model.filler_counts(), plan
+    return run

@@ -53,10 +53,8 @@ def _clean_line(values: Strings) -> list[Strings]:
     line = _clean_street(pc.if_else(pa.array(ends_street), line, before_state), "#,")
     line = pc.replace_substring(line, " , #", " #")
     street, city = text.extract(line, r"^(?P<street>.*),(?P<city>[^,]*)$")
-    without_comma = (
-        rf"^(?P<street>\S+ .+? (?:{_TYPE})(?: (?:{_DIRECTION}))?(?: #\S+)?|PO BOX \d+)(?P<city> .*|)$"
-    )
-    plain_street, plain_city = text.extract(line, without_comma)
+    no_comma = rf"^(?P<street>\S+ .+? (?:{_TYPE})(?: (?:{_DIRECTION}))?(?: #\S+)?|PO BOX \d+)(?P<city> .*|)$"
+    plain_street, plain_city = text.extract(line, no_comma)
     return [
         text.words(text.either(street, text.either(plain_street, line)), "#"),
         _clean_postcode(postcode),

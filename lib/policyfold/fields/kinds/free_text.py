@@ -1,5 +1,7 @@
 """Organisations' names, categories and free text."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
@@ -55,16 +57,7 @@ _TEXT_PARTS = ("letters({})", *(f"grams({{}}, {draw})" for draw in range(1, 4)))
 ORGANIZATION = Comparison(
     "organization", _TEXT_LEVELS, _compare_texts, _TEXT_PARTS, distinctive=True, is_text=True
 )
-TEXT = Comparison(
-    "text",
-    _TEXT_LEVELS,
-    _compare_texts,
-    _TEXT_PARTS,
-    can_change=True,
-    distinctive=True,
-    is_text=True,
-    pooled=False,
-)
+TEXT = replace(ORGANIZATION, name="text", can_change=True, pooled=False)
 CATEGORY = Comparison(
     "category",
     (Level("equal", 0.85, 0.1, term_frequency=True), Level("different", 0.15, 0.9, agrees=False)),

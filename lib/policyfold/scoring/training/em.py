@@ -74,9 +74,8 @@ def _iterate(parameters: Parameters, data: TrainingData, frequencies: list[TermF
     for name in ("match", *RELATIVES):
         seen, prior = 2 * float(posteriors[name] @ pairs.sample_weight), _PRIOR_PARTNERS.get(name, 0)
         partners[name] = (seen + prior * _PRIOR_RECORDS) / (data.store_size + _PRIOR_RECORDS)
-    return _parameters(
-        data, fields, partners, _housemates_share(parameters, data, odds, posteriors["housemate"])
-    )
+    shared = _housemate_shares(parameters, data, odds, posteriors["housemate"])
+    return _parameters(data, fields, partners, shared)
 
 
 def _posteriors(odds: Odds) -> dict[str, Floats]:
@@ -135,7 +134,7 @@ def _u_probabilities(comparison: Comparison, counts: Floats) -> Floats:
     return np.asarray(np.maximum(smoothed, (counts - 1) / (counts.sum() + _PRIOR_STRANGERS)))
 
 
-def _housemates_share(
+def _housemate_shares(
     parameters: Parameters, data: TrainingData, odds: Odds, posterior: Floats
 ) -> dict[str, float]:
     """Estimate how often a housemate has the client's own surname, phone or SSN.

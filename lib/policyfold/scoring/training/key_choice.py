@@ -112,10 +112,8 @@ def _part_spellings(records: Profiles, layout: Layout) -> list[str]:
     """List every field's first part before any field's second, so that a very wide table loses no field."""
     both = zip(layout.fields, records.fields, strict=True)
     filled = [field for field, values in both if len(values.codes) or field.comparison.distinctive]
-    ranked = [
-        (at, part.format(one.name)) for one in filled for at, part in enumerate(one.comparison.key_parts)
-    ]
-    return [spelling for _, spelling in sorted(ranked, key=lambda part: part[0])][:_MAX_PARTS]
+    ranked = [(at, field, part) for field in filled for at, part in enumerate(field.comparison.key_parts)]
+    return [part.format(field.name) for _, field, part in sorted(ranked, key=lambda one: one[0])][:_MAX_PARTS]
 
 
 def _candidates(parts: list[Part]) -> list[tuple[int, ...]]:

@@ -26,9 +26,7 @@ _MAX_TRAINING_KEYS = 10
 def training_keys(layout: Layout) -> list[Key]:
     """Return the blocking keys that find training pairs: each distinctive field, then pairs of the others."""
     usable = [field for field in layout.fields if field.comparison.key_parts]
-    parts = {
-        field.name: Part.parse(field.comparison.key_parts[0].format(field.name), layout) for field in usable
-    }
+    parts = {one.name: Part.parse(one.comparison.key_parts[0].format(one.name), layout) for one in usable}
     alone = [(parts[field.name],) for field in usable if field.comparison.distinctive]
     others = [field for field in usable if not field.comparison.distinctive]
     pairs = [(a, b) for a, b in combinations(others, 2) if a.evidence_group != b.evidence_group]

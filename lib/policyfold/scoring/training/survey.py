@@ -34,8 +34,7 @@ def survey_reduce(tables: dict[str, pa.Table], layout: Layout, rates: SamplingRa
         found.append(take_sample(tables["sample"], rates))
     if "values" in tables:
         found.append(shared_fillers(tables["values"], layout))
-    if "ids" in tables and len(run_starts(np.sort(integers(tables["ids"]["shuffle_key"])))) < len(
-        tables["ids"]
-    ):
+    ids = np.sort(integers(tables["ids"]["shuffle_key"] if "ids" in tables else []))
+    if len(run_starts(ids)) < len(ids):
         found.append(pa.table({"has_repeated_id": [True]}))
     return stack(found, SURVEY)

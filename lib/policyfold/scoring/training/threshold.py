@@ -38,9 +38,8 @@ def _plateau(left: Ints, right: Ints, similarities: Floats, size: int) -> float:
     Copies of one text have come together above it, and mere lookalikes start to merge below it.
     """
     tried = np.arange(1, _LOWEST - 3 * _BANDWIDTH, -_STEP)
-    clusters = [
-        component_labels(left[similarities >= at], right[similarities >= at], size).max() for at in tried
-    ]
+    passing = (similarities >= threshold for threshold in tried)
+    clusters = [component_labels(left[passes], right[passes], size).max() for passes in passing]
     merges = -np.diff(clusters, prepend=clusters[0])
     smoothed = np.exp(-0.5 * ((tried[:, None] - tried) / _BANDWIDTH) ** 2) @ merges
     allowed = (tried <= _HIGHEST + _STEP / 2) & (tried >= _LOWEST - _STEP / 2)

@@ -43,7 +43,7 @@ def train_model(survey: pa.Table, layout: Layout, settings: Settings, store_size
     common_fillers = fillers_in_sample(Profiles.parse(sample.cleaned).take(singles), layout)
     fillers = sorted({*filter(None, survey["value_hash"].to_pylist()), *common_fillers.tolist()})
     model = Model(columns=layout.columns, settings=settings, learned_from=store_size, fillers=fillers)
-    records, budget = model.parse(sample.cleaned), settings.comparisons_per_record
+    records, budget = model.parse_without_fillers(sample.cleaned), settings.comparisons_per_record
     skewed = skewed_blocks(records.take(singles), model.block_rules, sample.rates.single)
 
     threshold = None if settings.threshold is None else settings.threshold / 100

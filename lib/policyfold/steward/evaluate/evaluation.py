@@ -7,16 +7,7 @@ from policyfold.sources.reader import Input
 from policyfold.spark.sql import is_in
 from policyfold.spark.threads import thread_pool
 from policyfold.steward.display import Section, Shown, score_text
-from policyfold.steward.evaluate.pair_counts import (
-    MOST_PIECES,
-    Agreement,
-    PairCounts,
-    PairwiseAccuracy,
-    agreement,
-    gained_pairs,
-    misses_by_meeting,
-    mixed_pairs,
-)
+from policyfold.steward.evaluate import pair_counts
 from policyfold.steward.evaluate.truth import read_truth
 from policyfold.steward.snapshot import Snapshot, last_snapshot
 from policyfold.tables.output import Address
@@ -83,10 +74,11 @@ class Evaluation(Shown):
         ]
 
     def _summary(self) -> list[str]:
+        pieces = pair_counts.MAX_PIECES
         left_out = {
             "Left out: records that the truth gives no client for": self.unlabelled_records,
             "Left out: ids in the truth that name no record": self.unknown_ids,
-            f"Misses not examined, in clients of over {MOST_PIECES} pieces": self.unexamined_misses,
+            f"Misses not examined, in clients of over {pieces} pieces": self.unexamined_misses,
         }
         return [
             f"{self.records:,} records. False pairs: {self.false_pairs:,}. Missed pairs: "
@@ -111,13 +103,13 @@ def evaluate(output: Address, truth: Input) -> Evaluation:
     with last_snapshot(output, truth) as snapshot, thread_pool() as pool:
         known = read_truth(snapshot, truth)
         labelled, (lower, threshold, higher) = known.labelled, _thresholds(snapshot)
-        meeting = pool.submit(misses_by_meeting, labelled, snapshot.read("state_records"))
-        gained = pool.submit(gained_pairs, labelled, snapshot.read("review"), threshold, lower)
-        false = pool.submit(mixed_pairs, labelled, "group_id", "client", _EXAMPLES)
-        missed = pool.submit(mixed_pairs, labelled, "client", "group_id", _EXAMPLES)
-        agreed, (met, never_met) = agreement(labelled, threshold, higher), meeting.result()
+        meeting = pool.submit(pair_counts.misses_by_meeting, labelled, snapshot.read("state_records"))
+        gained = pool.submit(pair_counts.gained_pairs, labelled, snapshot.read("review"), threshold, lower)
+        false = pool.submit(pair_counts.mixed_pairs, labelled, "group_id", "client", _EXAMPLES)
+        missed = pool.submit(pair_counts.mixed_pairs, labelled, "client", "group_id", _EXAMPLES)
+        agreed, (met, never_met) = pair_counts.agreement(labelled, threshold, higher), meeting.result()
         examples = _examples(snapshot, false.result() + missed.result())
-    accuracy = PairwiseAccuracy.of(agreed.pairs.right, agreed.pairs.found, agreed.true_pairs)
+    accuracy = pair_counts.PairwiseAccuracy.of(agreed.pairs.right, agreed.pairs.found, agreed.true_pairs)
     precision, recall = agreed.bcubed_precision, agreed.bcubed_recall
     return Evaluation(
         **asdict(accuracy),
@@ -143,11 +135,16 @@ def _thresholds(snapshot: Snapshot) -> tuple[list[float], float, list[float]]:
     return [level for level in tried if 0 < level < own], own, [level for level in tried if own < level <= 1]
 
 
-def _curve(agreed: Agreement, gained: dict[float, PairCounts], threshold: float) -> list[Point]:
+def _curve(
+    agreed: pair_counts.Agreement, gained: dict[float, pair_counts.PairCounts], threshold: float
+) -> list[Point]:
     own, points = agreed.pairs, []
-    lowered = {level: PairCounts(own.right + by.right, own.found + by.found) for level, by in gained.items()}
+    lowered = {
+        level: pair_counts.PairCounts(own.right + by.right, own.found + by.found)
+        for level, by in gained.items()
+    }
     for level, pairs in (lowered | {threshold: own} | agreed.raised).items():
-        accuracy = PairwiseAccuracy.of(pairs.right, pairs.found, agreed.true_pairs)
+        accuracy = pair_counts.PairwiseAccuracy.of(pairs.right, pairs.found, agreed.true_pairs)
         points.append(Point(level, accuracy.precision, accuracy.recall, accuracy.f1))
     return points
 

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 # A client has a piece for each of its groups and leaders. Pieces are compared pair by pair, which a label
 # such as "unknown" would make endless.
-MOST_PIECES = 300
+MAX_PIECES = 300
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,10 @@ class PairwiseAccuracy:
 
     @classmethod
     def of(cls, right: int, found: int, true: int) -> "PairwiseAccuracy":
-        """Compute it from counts of pairs: in both the grouping and the truth, in the grouping, and in
-        the truth.
-        """
+        """Compute it from the counts of `true` pairs, `found` pairs, and pairs that are both."""
         f1 = 2 * right / (found + true) if found + true else 1.0
-        return cls(
-            right / found if found else 1.0, right / true if true else 1.0, f1, found - right, true - right
-        )
+        precision, recall = right / found if found else 1.0, right / true if true else 1.0
+        return cls(precision, recall, f1, found - right, true - right)
 
 
 @dataclass(frozen=True)
@@ -47,9 +44,7 @@ class Agreement:
 
 
 def agreement(labelled: DataFrame, threshold: float, higher: list[float]) -> Agreement:
-    """Count the pairs at the run's threshold, and at each `higher` one with lower-scoring members split
-    off.
-    """
+    """Count the pairs at the run's threshold, and at each `higher` one with weak members split off."""
     # A member that scores below the run's threshold is there by an override, which no threshold undoes.
     leaves = [(F.col("score") >= threshold) & (F.col("score") < level) for level in [threshold, *higher]]
     cells = labelled.groupBy("group_id", "client").agg(
@@ -87,9 +82,8 @@ def gained_pairs(
         cells.toDF("other", "other_client", "m"), "other", "inner"
     )
     counted = F.expr("if(client = other_client, n * m, 0)"), F.expr("n * m")
-    sums = met.agg(
-        *(F.sum(F.when(F.col("score") >= level, pairs)) for level in lower for pairs in counted)
-    ).collect()[0]
+    gains = (F.sum(F.when(F.col("score") >= level, pairs)) for level in lower for pairs in counted)
+    sums = met.agg(*gains).collect()[0]
     totals = [total or 0 for total in sums]
     return dict(zip(lower, map(PairCounts, totals[::2], totals[1::2]), strict=True))
 
@@ -99,7 +93,7 @@ def misses_by_meeting(labelled: DataFrame, state: DataFrame) -> tuple[int, int]:
     client = Window.partitionBy("client")
     pieces = labelled.groupBy("client", "group_id", "leader_id").count()
     is_split = F.min("group_id").over(client) != F.max("group_id").over(client)
-    pieces = pieces.withColumn("wanted", is_split & (F.count("*").over(client) <= MOST_PIECES))
+    pieces = pieces.withColumn("wanted", is_split & (F.count("*").over(client) <= MAX_PIECES))
     index = state.where("keys IS NOT NULL").select("leader_id", "keys")
     pieces = pieces.where("wanted").join(index, "leader_id", "inner")
     pieces = pieces.select("client", F.struct("group_id", "leader_id", "keys", "count"))

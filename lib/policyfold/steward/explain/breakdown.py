@@ -63,7 +63,7 @@ def compare(model: Model, left: pd.DataFrame, right: pd.DataFrame, names: Sequen
     """Score two sets of records, which have `raw` and `cleaned`, and call them by the two `names`."""
     both, scorer = pd.concat([left, right]), model.scorer
     rows, side = np.arange(len(both)), np.repeat([0, 1], [len(left), len(right)])
-    compared = model.parse(pa.array(both["cleaned"])).merge(rows, side, 2)
+    compared = model.parse_without_fillers(pa.array(both["cleaned"])).merge(rows, side, 2)
     # Masked before cleaning, which would cut an SSN typed as a postcode down to its first five digits.
     masked_raw = [FIELD_SEPARATOR.join(model.columns.masked_values(raw).values()) for raw in both["raw"]]
     masked = Profiles.parse(model.layout.clean(pa.array(masked_raw))).merge(rows, side, 2)

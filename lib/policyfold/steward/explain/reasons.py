@@ -57,9 +57,8 @@ class Case:
         if pair.passes:
             return Reason("score", "Their score reaches the threshold.", [pair])
         membership = [self._against_the_rest(record_id) for record_id in (one, other)]
-        return Reason(
-            "group", "The two alone fall short, but the rest of the group holds each.", [pair, *membership]
-        )
+        sentence = "The two alone fall short, but the rest of the group holds each."
+        return Reason("group", sentence, [pair, *membership])
 
     def for_apart(self, one: str, other: str, *, met: bool, same_component: bool) -> Reason:
         """Say what kept two records apart. `met` is whether their groups share a leader or a blocking key."""
@@ -96,6 +95,7 @@ class Case:
 
 
 def described(decision: Override) -> str:
+    """Word an override, as in "P01 and P02 are the same"."""
     return f"{' and '.join(decision.pair)} are {'the same' if decision.decision == 'same' else 'different'}"
 
 

@@ -59,7 +59,7 @@ def match_few(snapshot: Snapshot, records: pd.DataFrame) -> list[dict[str, objec
 
 def _edges(snapshot: Snapshot, ids: Strings, cleaned: Strings) -> pd.DataFrame:
     model = snapshot.model
-    profiles = model.parse(cleaned)
+    profiles = model.parse_without_fillers(cleaned)
     keys = key_lists(profiles, model.global_keys).to_pylist()
     left = pd.DataFrame({"record_id": ids.to_pylist(), "profile": profiles.pack().to_pylist(), "key": keys})
     left = left.explode("key").dropna().astype({"key": "int64"})
@@ -76,14 +76,12 @@ def _candidate_members(snapshot: Snapshot, edges: pd.DataFrame) -> pa.Table:
         return _MEMBERS.empty_table()
     # A group never reaches beyond its connected component, so one query finds the groups and their members.
     stored = snapshot.read("state_records").where(is_in("component", set(edges["component"])))
-    rows = snapshot.read("membership").join(
-        F.broadcast(stored.select("record_id", "cleaned")), "record_id", "inner"
-    )
+    cleaned = F.broadcast(stored.select("record_id", "cleaned"))
+    rows = snapshot.read("membership").join(cleaned, "record_id", "inner")
     if_found = F.when(is_in("leader_id", set(edges["leader_id"])), F.col("leader_id"))
     rows = rows.withColumn("leaders", F.collect_set(if_found).over(Window.partitionBy("group_id")))
-    members = fetch(
-        first_members(rows.where("size(leaders) > 0"), MAX_MEMBERS).select("group_id", "cleaned", "leaders")
-    )
+    rows = first_members(rows.where("size(leaders) > 0"), MAX_MEMBERS)
+    members = fetch(rows.select("group_id", "cleaned", "leaders"))
     leaders = members.drop_duplicates("group_id").explode("leaders").rename(columns={"leaders": "leader_id"})
     groups = edges.merge(leaders[["leader_id", "group_id"]], on="leader_id")
     candidates = groups[["record_id", "group_id"]].drop_duplicates()

@@ -48,13 +48,9 @@ def write_verdicts(rows: DataFrame, destination: str) -> dict[str, int]:
             return _write_csv(rows, destination)
         else:
             path = open_files(spark, destination).path()
-            is_parquet = destination.lower().endswith(".parquet")
-            rows.write.format("parquet" if is_parquet else "delta").mode("error").save(path)
-            written = (
-                spark.read.load(escape_glob(path), "parquet")
-                if is_parquet
-                else spark.read.load(path, "delta")
-            )
+            kind = "parquet" if destination.lower().endswith(".parquet") else "delta"
+            rows.write.format(kind).mode("error").save(path)
+            written = spark.read.format(kind).load(escape_glob(path) if kind == "parquet" else path)
     return {row[0]: row[1] for row in written.groupBy("verdict").count().collect()}
 
 

@@ -86,9 +86,8 @@ def _of_many(verdicts: DataFrame, destination: str | None, notes: list[str]) -> 
     if destination is not None:
         return _matches(write_verdicts(verdicts, destination), [], notes, lambda: verdicts, destination)
     observation = Observation()
-    observed = verdicts.observe(
-        observation, *(F.count_if(F.col("verdict") == one).alias(one) for one in VERDICTS)
-    )
+    tallies = (F.count_if(F.col("verdict") == verdict).alias(verdict) for verdict in VERDICTS)
+    observed = verdicts.observe(observation, *tallies)
     rows = [row.asDict() for row in observed.orderBy("record_id").limit(FEW).collect()]
     counts = observation.get
     cut = [f"The first {FEW} are shown. Give an output to get them all."] * (sum(counts.values()) > FEW)

@@ -58,7 +58,7 @@ def _scored_candidates(table: pa.Table, record: Ints, model: Model) -> tuple[Int
     candidate = renumber(record << 32 | renumber(group))
     first = first_of_each(candidate)
     both = pa.concat_arrays([as_array(members["query"]).take(first), as_array(members["cleaned"])])
-    records, places = model.parse(both), np.arange(len(first))
+    records, places = model.parse_without_fillers(both), np.arange(len(first))
     groups = records.merge(len(first) + np.arange(len(members)), candidate, len(first))
     return record[first], group[first], model.scorer.score(records, places, groups, places)
 

@@ -59,9 +59,8 @@ def gather(snapshot: Snapshot) -> Figures:
         members = snapshot.members(shown, first=named, most=_MEMBERS)
     # A record that is alone has the score 1, which nothing was compared to earn.
     top = SCORE_BINS - 1
-    members_by_bin = members_scores.result() | {
-        top: members_scores.result().get(top, 0) - sizes.result().get(1, 0)
-    }
+    members_by_bin = members_scores.result()
+    members_by_bin[top] = members_by_bin.get(top, 0) - sizes.result().get(1, 0)
     return Figures(
         run=snapshot.run,
         runs=[run for run in runs.result() if run.run_id <= snapshot.run.run_id],

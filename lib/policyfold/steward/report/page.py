@@ -70,6 +70,7 @@ def report(output: Address, to: Address | None = None) -> Report:
 
 
 def render(figures: Figures) -> str:
+    """Return the page's HTML, with all record text escaped and SSNs masked."""
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -79,7 +80,7 @@ def render(figures: Figures) -> str:
     )
     environment.filters["number"] = "{:,}".format
     template = environment.from_string(
-        files("policyfold.steward.report").joinpath("report.html").read_text("utf-8")
+        (files("policyfold.steward.report") / "report.html").read_text("utf-8")
     )
     return template.render(
         **vars(figures),
