@@ -50,7 +50,8 @@ def _heap_mib() -> int:
 
 def _java_options(folder: Path, *, is_brief: bool) -> list[str]:
     """Return the JVM flags. docs/figures.md says what each one saves."""
-    options = [f'"-Djava.io.tmpdir={folder.as_posix()}"']  # Not tuning: temporary files go with the folder.
+    # Not tuning: a night overflows the quick compiler's 48 MB code cache, which can end the JVM.
+    options = ["-XX:ReservedCodeCacheSize=400m", f'"-Djava.io.tmpdir={folder.as_posix()}"']
     if is_brief:
         return [*options, "-XX:TieredStopAtLevel=1"]  # The job ends before the optimising compiler would pay.
     # Rows die young, so a small young generation is reused where a growing one would touch new pages.
