@@ -52,11 +52,11 @@ def _java_options(folder: Path, *, is_brief: bool) -> list[str]:
     """Return the JVM flags. docs/figures.md says what each one saves."""
     # Not tuning: a night overflows the quick compiler's 48 MB code cache, which can end the JVM.
     options = ["-XX:ReservedCodeCacheSize=400m", f'"-Djava.io.tmpdir={folder.as_posix()}"']
-    if is_brief:
-        return [*options, "-XX:TieredStopAtLevel=1"]  # The job ends before the optimising compiler would pay.
     # Rows die young, so a small young generation is reused where a growing one would touch new pages.
     young = min(_YOUNG_MIB_PER_CORE * (os.cpu_count() or 1), _heap_mib() // 4)
-    directives = Path(__file__).with_name("compiler-directives.txt").as_posix()
     options += [f"-Xmn{young}m", f"-Xms{3 * young}m"]
-    options += ["-XX:+UnlockDiagnosticVMOptions", f'"-XX:CompilerDirectivesFile={directives}"']
-    return [*options, "-XX:+UseTransparentHugePages"] if sys.platform == "linux" else options
+    options += ["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []
+    if is_brief:
+        return [*options, "-XX:TieredStopAtLevel=1"]  # The job ends before the optimising compiler would pay.
+    directives = Path(__file__).with_name("compiler-directives.txt").as_posix()
+    return [*options, "-XX:+UnlockDiagnosticVMOptions", f'"-XX:CompilerDirectivesFile={directives}"']
