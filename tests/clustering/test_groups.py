@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from in_memory import clusters, generated, group, people
-from noisy_addresses import swapped_addresses
+from noisy_addresses import mistyped_addresses, swapped_addresses
 from pairwise import pairwise
 from policyfold.clustering.constraints import Override
 
@@ -126,6 +126,18 @@ def test_a_thousand_noisy_addresses(similarity, least):
     f1 = pairwise(truth, grouped_texts(texts, similarity)).f1
     print(f"F1 {f1:.4f} with {similarity or 'the default similarity'}")
     assert f1 >= least
+
+
+def test_noisy_addresses_with_ordinary_typos_are_told_from_neighbours_with_the_same_digits():
+    texts, truth = mistyped_addresses(500, 5, 3)
+    f1 = pairwise(truth, grouped_texts(texts)).f1
+    print(f"F1 {f1:.4f} with ordinary typos")
+    assert f1 >= 0.97
+
+
+def test_anagrams_are_not_rewarded_unless_the_column_has_them():
+    texts = ["1204 Oak Ave", "4021 Oak Ave", "1240 Oak Ave", "1204 Oak Avenue"]
+    assert grouped_texts(texts).tolist() == ["0", "1", "2", "0"]
 
 
 def test_texts_that_differ_in_a_number_stay_apart_and_abbreviations_do_not():

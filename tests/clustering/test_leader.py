@@ -68,4 +68,6 @@ def test_the_vectorised_pass_equals_taking_records_one_by_one(seed, config):
             score(one, other) < scorer.threshold for one in members for other in members if one < other
         )
         assert set(incoherent[members]) == {mismatched}
-    assert set(centroids(records, np.arange(size), centroid, copies, scorer)) == set(centroid)
+    # In a larger group, the medoid is sought among only some of the members.
+    small = np.flatnonzero(np.bincount(centroid)[centroid] <= 32)
+    assert set(centroids(records, small, centroid[small], copies[small], scorer)) == set(centroid[small])

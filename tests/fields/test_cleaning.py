@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from policyfold.config.schema import RawField, Schema
 from policyfold.fields.cleaning import clean_alone, clean_columns
+from policyfold.fields.date_text import iso_dates
 from policyfold.fields.kinds import KINDS
-from policyfold.fields.kinds.dates import iso_dates
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import FIELD_SEPARATOR, VALUE_SEPARATOR
 from policyfold.fields.raw_values import from_rows, unpack
@@ -39,13 +39,24 @@ def cleaned(kind, value, beside="Other"):
     ("kind", "spellings"),
     [
         ("ssn", ["012-34-5679", "012345679", "12345679", "12345679.0", " 012 34 5679 "]),
-        ("ssn", ["XXX-XX-4408", "***-**-4408", "4408", "000-00-4408"]),
+        ("ssn", ["XXX-XX-4408", "***-**-4408", "4408", "000-00-4408", "999-99-4408"]),
         ("postcode", ["02134", "2134", "2134.0", "02134-1001", "021341001", "21341001"]),
         ("postcode", ["sw1a 2jh", "SW1A2JH"]),
         ("state", ["New York", "ny", "N.Y.", "NEW  YORK"]),
         ("surname", ["Muñoz", "MUNOZ", unicodedata.normalize("NFD", "muñoz"), " Munoz "]),
         ("surname", ["O'Hare", "O’Hare", "OHARE"]),
-        ("given_name", ["Dr. Ann", "ann", "Mrs Ann"]),
+        ("surname", ["Whitford", "Whitford, MD", "Whitford Ph.D.", "WHITFORD ESQ"]),
+        ("suffix", ["Jr", "Jr., MD", "junior"]),
+        ("sex", ["F", "female", "Woman"]),
+        ("state", ["Guam", "GU"]),
+        ("street", ["215 Canal St Apt 9", "Apt 9, 215 Canal St", "215 Canal Street 9", "215 Canal St Spc 9"]),
+        ("street", ["9 Pier Ave 2nd Floor", "9 Pier Avenue Fl 2", "c/o Ann Lee, 9 Pier Ave, Floor 2"]),
+        ("street", ["4 Elm St Basement", "4 Elm St BSMT", "4 Elm Street, Apt Bsmt"]),
+        ("street", ["12 Fox Holw", "12 Fox Hollow"]),
+        ("street", ["PO Box 58", "POB 58", "Post Office Box 58", "P.O. Box #58", "Box 58"]),
+        ("street", ["RR 3 Box 97", "Rural Route 3, Box 97", "R.R. 3 #97", "RFD 3 Box 97"]),
+        ("birth_date", ["1966", "1966-01-01", "12/31/1966"]),
+        ("given_name", ["Dr. Ann", "ann", "Lt Col Ann", "Rev. Dr. Ann"]),
         (
             "street",
             ["18 North Elm Street, Apt. 3", "18 N ELM ST #3", "18 n. elm st unit 3", "18 N Elm St Apt # 3"],
@@ -93,6 +104,10 @@ def test_placeholders_are_missing(kind, blank):
             for ssn in ("999-99-9999", "000-00-0000", "123-45-6789", "078-05-1120", "XXX-XX-XXXX")
         ),
         *(("birth_date", date) for date in ("1900-01-01", "1/1/1900", "0000-00-00", "9999-12-31", "0")),
+        *(
+            ("street", street)
+            for street in ("Address Unknown", "General Delivery", "HOMELESS", "Bad address")
+        ),
         ("postcode", "00000"),
         ("phone", "000-000-0000"),
     ],
@@ -127,10 +142,49 @@ def test_other_scripts_are_kept(name):
         ("Drummond Sr, Walter", ["WALTER", "", "DRUMMOND", "SR"]),
         ("Walter Drummond, III", ["WALTER", "", "DRUMMOND", "III"]),
         ("王伟", ["伟", "", "王", ""]),
+        ("Alan Whitford, MD", ["ALAN", "", "WHITFORD", ""]),
+        ("Preston Yarborough Jr., M.D.", ["PRESTON", "", "YARBOROUGH", "JR"]),
+        ("Lt Col John Smith 3rd, USAF (Ret.)", ["JOHN", "", "SMITH", "III"]),
+        ("Sister Agnes Doyle, OSB", ["AGNES", "", "DOYLE", ""]),
+        ("Lord, Natasha", ["NATASHA", "", "LORD", ""]),
+        ("LAN THI DO", ["LAN", "THI", "DO", ""]),
+        ("HAVERKAMP MILDRED J", ["MILDRED", "J", "HAVERKAMP", ""]),
+        ("SMITH JOHN JR", ["JOHN", "", "SMITH", "JR"]),
+        ("Mary Ann S", ["MARY", "ANN", "S", ""]),
+        ("Taylor James", ["TAYLOR", "", "JAMES", ""]),
+        ("F. Scott Ridgeway", ["F", "SCOTT", "RIDGEWAY", ""]),
+        ("Mrs. Chester Applewhite", ["", "", "APPLEWHITE", ""]),
+        ("Mrs Reyes", ["", "", "REYES", ""]),
+        ("Baby Boy B Okonjo", ["", "", "OKONJO", "B"]),
+        ("John Doe", ["", "", "", ""]),
+        ("Anna Doe", ["ANNA", "", "DOE", ""]),
+        ("FNU Wahyuni", ["WAHYUNI", "", "WAHYUNI", ""]),
     ],
 )
 def test_a_full_name_is_split(name, parts):
-    assert cleaned("full_name", name) == parts
+    assert cleaned("full_name", name)[:4] == parts
+
+
+@pytest.mark.parametrize(
+    ("name", "sex"),
+    [
+        ("Mrs J", "F"),
+        ("Mr. Dana", "M"),
+        ("Mrs Chester", "F"),
+        ("Baby Girl", "F"),
+        ("Ruth", "F?"),
+        ("Dana", ""),
+    ],
+)
+def test_a_title_states_a_sex_and_a_given_name_suggests_one(name, sex):
+    assert cleaned("given_name", name)[-1] == sex
+
+
+@pytest.mark.parametrize(
+    "name", ["Babette", "Boyd", "Girlie", "Twinkle", "Son", "Maleah", "Major", "Dean", "Md"]
+)
+def test_a_name_that_looks_like_a_stock_name_or_a_title_is_kept(name):
+    assert cleaned("given_name", name)[0] == name.upper()
 
 
 @pytest.mark.parametrize(
@@ -142,6 +196,11 @@ def test_a_full_name_is_split(name, parts):
             "5 Heron Way, Apt 2, Davenport, Iowa 52803-1234, USA",
             ["5 HERON WAY #2", "52803", "DAVENPORT", "IA"],
         ),
+        ("Rural Route 3 Box 97 Kalona IA 52247", ["RR 3 #97", "52247", "KALONA", "IA"]),
+        ("12 Fox Hollow Bend OR 97701", ["12 FOX HOLLOW", "97701", "BEND", "OR"]),
+        ("12 Lantern Hill Rd Lot 4 Salem OR", ["12 LANTERN HILL RD #4", "", "SALEM", "OR"]),
+        ("Apt 9, 215 Canal St, Hagatna, Guam 96910", ["215 CANAL ST #9", "96910", "HAGATNA", "GU"]),
+        ("PSC 41, Box 2207, APO, AE 09464", ["PSC 41 #2207", "9464", "APO", "AE"]),
         ("18 Larkspur Ct", ["18 LARKSPUR CT", "", "", ""]),
         ("P.O. Box 12987", ["PO BOX 12987", "", "", ""]),
     ],

@@ -28,7 +28,9 @@ def levels(columns, one, other, kinds=None):
     table, model = fit(pd.DataFrame([one.split("|"), other.split("|")], columns=names), config)
     breakdown = model.scorer.breakdown(model.parse_without_fillers(as_array(table["cleaned"])), 0, 1)
     found = zip(model.layout.fields, breakdown.levels, strict=True)
-    return {field.name: level for field, level in found if level != "missing" and field.columns}
+    return {
+        field.name: level for field, level in found if level != "missing" and model.layout.is_given(field)
+    }
 
 
 @pytest.mark.parametrize(
@@ -40,6 +42,12 @@ def levels(columns, one, other, kinds=None):
         ("George|Borde", "Borde|Carol", "different", "swapped"),
         ("Corinne|De La Cruz", "Corrine|Delacruz", "sounds alike", "equal"),
         ("Tobias|Smith-Jones", "Tobais|Jones", "slip", "part"),
+        ("William|Lee", "Wm.|Lee", "nickname", "equal"),
+        ("Ronald|Lee", "Donald|Lee", "another name", "equal"),
+        ("Kathy|Lee", "Kathi|Lee", "slip", "equal"),
+        ("Xiao Ling|Zhuang", "Xiaoling|Zhuang", "part", "equal"),
+        ("F. Scott|Lee", "Scott|Lee", "middle name", "equal"),
+        ("Mary Ann|Lee", "Mary Lee|Ward", "equal", "middle name"),
         ("伟|王", "娜|王", "different", "equal"),
     ],
 )
@@ -54,6 +62,13 @@ def test_names_are_compared_by_the_errors_that_names_have(one, other, given, sur
         ("ssn", "361-24-6683", "361-24-6684", "consecutive"),
         ("ssn", "361-24-0683", "XXX-XX-0683", "partial"),
         ("ssn", "XXX-XX-6683", "6683", "partial"),
+        ("ssn", "123-45-0000", "123-45-0000", "never issued"),
+        ("ssn", "361-24-6683", "361-24-0683", "slip"),
+        ("ssn", "912-78-4461", "243-31-5167", "not comparable"),
+        ("dob", "1844", "1845", "1 year apart"),
+        ("dob", "1837", "1878", "many years apart"),
+        ("dob", "1946-10-07", "1973-06-16", "a generation apart"),
+        ("street", "210 Bluff St", "Bluff St", "no number"),
         ("dob", "1975-10-03", "1975-03-10", "equal"),
         ("dob", "1975-09-03", "1975-09-13", "slip"),
         ("street", "210 Bluff St Apt 3", "210 Bluff Street", "slip"),
@@ -118,7 +133,7 @@ def test_relatives_are_learned_to_be_common_only_where_they_are(learned):
 def test_fillers_are_found_from_the_data_and_ignored():
     policies = generated(3_000, 5)[0].copy()
     policies.loc[::20, "ssn"] = "402-77-1593"
-    policies.loc[1::20, "dob"] = "1970-01-01"
+    policies.loc[1::20, "dob"] = "1971-03-15"
     policies.loc[2::20, ["street", "zip"]] = ["1 Agency Plaza", "61614"]
     table, model = fit(policies)
     records = model.parse_without_fillers(as_array(table["cleaned"]))
@@ -180,6 +195,9 @@ def test_a_named_similarity_decides_what_is_a_typo(similarity, is_typo):
     assert (found[model.layout.index_of("surname")] == "slip") == is_typo
 
 
-def test_a_model_is_outgrown_by_a_fourfold_store_but_not_while_the_store_is_small(learned):
-    assert [learned[0].is_outgrown(records) for records in (80_000, 80_001)] == [False, True]
-    assert not learned[0].replace(learned_from=16).is_outgrown(20_000)
+def test_a_model_is_outgrown_by_twice_the_records_that_it_was_learned_from(learned):
+    assert [learned[0].is_outgrown(records) for records in (40_000, 40_001)] == [False, True]
+    assert [learned[0].replace(learned_from=20).is_outgrown(records) for records in (100, 101)] == [
+        False,
+        True,
+    ]

@@ -1,11 +1,14 @@
 from datetime import date
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from policyfold.config.errors import RefusedError
 from policyfold.config.settings import Settings
+from policyfold.fields.recency import sortable_recency
 from policyfold.sources.checks import SourceCounts, refuse_repeated_ids, with_checks
 from policyfold.sources.raw_records import MAX_VALUE_LENGTH
 from policyfold.sources.reader import read_sources
@@ -54,9 +57,9 @@ def test_a_named_sources_ids_are_its_name_and_their_encoded_parts(spark):
     assert ids == ["auto:9%25%232/1", "auto:a%2Fb%3Ac/1", "auto:a%2Fb%3Ac/2"]
 
 
-def test_a_date_that_stands_for_never_is_no_recency(spark):
-    frame = spark.sql("SELECT 1 AS id, 'Ng' AS last, '1' AS zip, '9999-12-31' AS updated")
-    assert read(spark, frame) == {"1": ["Ng", "1", ""]}
+def recencies(records):
+    raw = pa.array([values[-1] for values in records.values()])
+    return dict(zip(records, sortable_recency(raw, np.zeros(len(raw), bool)).to_pylist(), strict=True))
 
 
 def test_a_change_is_refused_if_it_is_a_further_party_under_the_first_ones_id(spark):
@@ -72,8 +75,8 @@ def test_a_change_is_refused_if_it_is_a_further_party_under_the_first_ones_id(sp
 
 def test_a_time_saved_as_a_number_compares_with_one_saved_as_a_date(spark):
     times = [
-        read(spark, spark.sql(f"SELECT 1 AS id, 'Ng' AS last, '1' AS zip, {time} AS updated"))["1"][-1]
-        for time in ("20190102", "date'2020-01-01'", "1700000000000")
+        recencies(read(spark, spark.sql(f"SELECT 1 AS id, 'Ng' AS last, '1' AS zip, {time} AS updated")))["1"]
+        for time in ("20190102", "date'2020-01-01'", "timestamp'2021-01-01 10:00:00'", "1700000000000")
     ]
     assert times == sorted(set(times))
 
@@ -108,27 +111,10 @@ def test_a_missing_table_is_refused(spark):
         read(spark, "table:no-such; table")
 
 
-def test_recency_sorts_by_time_whatever_its_spelling(spark):
-    oldest_first = [
-        "N/A",
-        "12/31/69",
-        "20190102",
-        "3 Feb 2019",
-        "2019/03/04",
-        "43600",
-        "6/7/19 12:30 AM",
-        "6/7/2019 9:05",
-        "2019-06-07T10:00:00Z",
-        "June 7, 2019 1:15:00 pm",
-        "25.12.2019",
-        "1600000000",
-        "01-Jan-21",
-    ]
-    rows = [(position, "Ng", spelled) for position, spelled in enumerate(oldest_first)]
+def test_a_recency_that_must_have_the_day_first_is_refused_until_the_order_is_set(spark):
+    rows = [(9, "Ng", "12/31/69"), (10, "Ng", "25.12.2019")]
     frame = spark.createDataFrame(rows, "id int, last string, seen string")
-    records = read(spark, frame, recency="seen", recency_day_first=False)
-    recencies = [records[str(position)][-1] for position in range(len(rows))]
-    assert recencies == sorted(set(recencies))
+    assert read(spark, frame, recency="seen", recency_day_first=False)["10"][-1] == "25.12.2019"
     with pytest.raises(RefusedError, match=r"record 10 .* recency_day_first"):
         read(spark, frame, recency="seen")
 
@@ -136,8 +122,8 @@ def test_recency_sorts_by_time_whatever_its_spelling(spark):
 @pytest.mark.parametrize(("older", "newer"), [("9", "10"), ("date'1969-12-31'", "date'2020-01-01'")])
 def test_typed_recency_sorts_too(spark, older, newer):
     frame = spark.sql(f"SELECT * FROM VALUES (1, 'Ng', {older}), (2, 'Ng', {newer}) AS t(id, last, seen)")
-    records = read(spark, frame, recency="seen")
-    assert "" < records["1"][-1] < records["2"][-1]
+    found = recencies(read(spark, frame, recency="seen"))
+    assert "" < found["1"] < found["2"]
 
 
 def test_the_latest_change_of_each_record_wins(spark):

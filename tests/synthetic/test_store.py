@@ -76,7 +76,7 @@ def test_clients_surnames_prefixes_and_towns_have_long_tails(records):
     sizes = records.client.value_counts()
     assert 2 < sizes.mean() < 2.5
     assert sizes.max() > 20
-    assert records.last_name.value_counts().index[0] == "SMITH"
+    assert "SMITH" in records.last_name.value_counts().index[:2]
     assert records.last_name.nunique() > 4_000
     assert (records.ssn.str[:3] == "268").mean() > 0.02
     assert records.city.value_counts(normalize=True).iloc[0] > 0.05
@@ -106,7 +106,33 @@ def test_strangers_share_fillers_and_an_agents_address(records):
 
 
 def test_every_birth_date_is_a_real_date(records):
-    assert pd.to_datetime(records.dob[records.dob != ""], format="%Y-%m-%d", errors="coerce").notna().all()
+    dates = records.dob[records.dob != ""]
+    readings = [
+        pd.to_datetime(dates, format=one, errors="coerce").notna() for one in ("%Y-%m-%d", "%m/%d/%y")
+    ]
+    assert (readings[0] | readings[1] | dates.str.fullmatch(r"\d{4}")).all()
+
+
+@pytest.mark.parametrize(
+    ("column", "pattern"),
+    [
+        *(
+            ("first_name", pattern)
+            for pattern in ("^MRS", "^BABY GIRL", "^SPOUSE", "^DR", "^WM", "^MOHAMED", r"^\w\.? \w\w")
+        ),
+        *(("last_name", pattern) for pattern in (" MD$", "^DOE$")),
+        *(("ssn", pattern) for pattern in ("^99999[0-8]", "^123450000", r"^9\d\d7\d{5}")),
+        *(("dob", pattern) for pattern in (r"^\d{4}$", "/", "^198.-01-01")),
+        *(("street", pattern) for pattern in ("^ADDRESS UNKNOWN", "^APT", " SPC ", " RDG ")),
+    ],
+)
+def test_a_store_has_the_hard_cases(records, column, pattern):
+    assert records[column].str.contains(pattern).any()
+
+
+def test_a_store_without_ssns_is_otherwise_the_same():
+    with_ssns, without = (store.generate_tables(500, 4, ssn=ssn) for ssn in (True, False))
+    assert without == (with_ssns[0].drop(["ssn"]), with_ssns[1])
 
 
 def test_the_demo_store_has_the_generators_shape():

@@ -149,11 +149,18 @@ def generate(
     output: Annotated[str, typer.Option(metavar="DIR", help="A local folder.")],
     seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same store.")] = 0,
     book: Annotated[bool, typer.Option("--book", help="Write three systems' extracts, as CSV.")] = False,
+    no_ssn: Annotated[bool, typer.Option("--no-ssn", help="Leave the SSN out of a plain store.")] = False,
 ) -> None:
     """Write a synthetic store and its truth file."""
     from policyfold.synthetic.store import GeneratedStore
 
-    store = policyfold.generate_book(rows, seed, output) if book else policyfold.generate(rows, seed, output)
+    if book and no_ssn:
+        raise policyfold.RefusedError("--no-ssn is for a plain store, and cannot be combined with --book.")
+    store = (
+        policyfold.generate_book(rows, seed, output)
+        if book
+        else policyfold.generate(rows, seed, output, ssn=not no_ssn)
+    )
     files = [store.policies] if isinstance(store, GeneratedStore) else store.sources.values()
     print(printable(f"{store.rows:,} records of {store.clients:,} clients: {', '.join(map(str, files))}"))
     print(printable(f"The true client of each record: {store.truth}"))

@@ -12,8 +12,8 @@ from policyfold.config.settings import FieldSettings, Strict
 
 # Raise this in a release that changes header inference, cleaning or the model. The next run then infers,
 # cleans and learns again, so that stored values are never compared with values of another version.
-METHOD_VERSION = 1
-# The raw values that describe the row and not the party. `recency` is text that sorts oldest first.
+METHOD_VERSION = 2
+# The raw values that describe the row and not the party.
 ROW_VALUES = ("policy", "role", "recency")
 
 
@@ -26,6 +26,7 @@ class SourceRules(Strict):
 
     priority: int | None = None
     birth_date_day_first: bool = False
+    recency_day_first: bool = False
     shares_policies: bool = False
 
 
@@ -54,6 +55,7 @@ class Schema(Strict):
             name: SourceRules(
                 priority=columns.settings.priority,
                 birth_date_day_first=bool(columns.birth_date_day_first),
+                recency_day_first=bool(columns.recency_day_first),
                 shares_policies=columns.shares_policies,
             )
             for name, columns in sources.items()

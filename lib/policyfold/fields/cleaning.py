@@ -1,5 +1,7 @@
 """Cleans rows of raw values into records: one for each party that a row names."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +11,7 @@ from policyfold.fields import text
 from policyfold.fields.comparison import Kind
 from policyfold.fields.kinds import KINDS
 from policyfold.fields.layout import Layout, sole_comparison
+from policyfold.fields.names.stock_names import NO_GIVEN_NAME, STOCK_SURNAMES, without_stock_pairs
 from policyfold.fields.parties import policies
 from policyfold.fields.parties.party_types import PERSON
 from policyfold.fields.parties.split import NAME_KINDS, Parties
@@ -61,9 +64,11 @@ def clean_columns(values: Values, layout: Layout) -> dict[str, Fields]:
     values, cleaned = with_whole_values(values, layout.schema), {}
     for name, column in layout.columns.items():
         kind = KINDS[column.kind]
+        if layout.by_column and (clean_whole := kind.clean_whole):
+            kind = replace(
+                kind, comparisons=(sole_comparison(kind),), clean=lambda folded: [clean_whole(folded)]
+            )
         comparisons, parts = kind.comparisons, _clean_column(kind, value_of(values, name), values)
-        if layout.by_column and kind.split:
-            comparisons, parts = (sole_comparison(kind),), [text.joined(*parts)]
         cleaned[name] = {one.name: part for one, part in zip(comparisons, parts, strict=True)}
     return cleaned
 
@@ -75,7 +80,9 @@ def _clean_parties(parties: Parties, layout: Layout) -> Fields:
         policies.POLICY_ROLE.name: text.repeated("", len(parties.row)),
     }
     return {
-        field.name: _pool([by_column[name][field.comparison.name] for name in field.columns])
+        field.name: (field.comparison.pool or _pool)(
+            [by_column[name][field.comparison.name] for name in field.columns]
+        )
         if field.columns
         else rules[field.name]
         for field in layout.fields
@@ -84,7 +91,7 @@ def _clean_parties(parties: Parties, layout: Layout) -> Fields:
 
 def _to_compare(parties: Parties, layout: Layout) -> Values:
     """Leave a trust or a company no personal name or birth date, and make its EIN its tax id."""
-    values, is_other = dict(parties.values), ~parties.is_person
+    values, is_other = _without_stock_names(parties.values), ~parties.is_person
     if is_other.any():
         for name, field in layout.schema.fields.items():
             if field.kind in NAME_KINDS or field.kind.startswith("birth_"):
@@ -93,6 +100,21 @@ def _to_compare(parties: Parties, layout: Layout) -> Values:
             values["ssn"] = text.where(is_other, text.either(values["ein"], values["ssn"]), values["ssn"])
             values["ein"] = text.blank(values["ein"], is_other)
     return values
+
+
+def _without_stock_names(values: Values) -> Values:
+    """Rewrite the stock names that take both name columns to recognise, such as John Doe."""
+    if not {"given_name", "surname"} <= values.keys():
+        return dict(values)
+    given, surname = (
+        pc.ascii_trim_whitespace(pc.ascii_upper(values[name])) for name in ("given_name", "surname")
+    )
+    mask = pc.or_(pc.is_in(given, pa.array(NO_GIVEN_NAME)), pc.is_in(surname, pa.array(STOCK_SURNAMES)))
+    rewritten = without_stock_pairs(given.filter(mask), surname.filter(mask))
+    return values | {
+        name: pc.replace_with_mask(values[name], mask, names)
+        for name, names in zip(("given_name", "surname"), rewritten, strict=True)
+    }
 
 
 def _from_policies(

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from policyfold.arrays import Flags, Ints, count_ones, integers, lookup, mix, run_starts, string_bytes
 from policyfold.fields import text
+from policyfold.fields.kinds.dates import without_days
 from policyfold.fields.layout import Layout
 from policyfold.fields.parties.policies import DISTINCT, POLICY_ROLE, REPEATED, source_prefixes
 from policyfold.fields.profiles import FieldValues, Profiles
@@ -24,6 +25,8 @@ FIELD_BITS = 0xFF
 _BLANK_SHARE, _BLANK_COUNT = 0.003, 5
 # A date is a default when it is this many times as common as in the years around it, and has this count.
 _DEFAULT_DATE_RATIO, _DEFAULT_DATE_COUNT = 10, 25
+# A day of the year is heaped when it has this many times its share, in this many different years.
+_HEAP_RATIO, _HEAP_YEARS = 4, 10
 
 
 def without_fillers(records: Profiles, layout: Layout, fillers: Ints) -> Profiles:
@@ -115,8 +118,48 @@ def fillers_in_sample(sample: Profiles, layout: Layout) -> Ints:
         else:
             is_common = counts >= max(_BLANK_COUNT, _BLANK_SHARE * len(sample))
             is_filler = is_common & text.is_one_of(field.values.strings, text.NULL_LIKE_NAMES)
-        found.append(_field_hashes(sample, layout, at)[is_filler[field.codes]])
+        found.append(filler_hashes(sample, layout, at, is_filler))
     return np.unique(np.concatenate(found))
+
+
+def heaped_days(sample: Profiles, layout: Layout) -> list[str]:
+    """Return the days of the year, as cleaned dates end in them, on which far too many people were born."""
+    if (at := layout.index_of("birth_date")) is None:
+        return []
+    dates = sample.fields[at]
+    # A heap spans many years, unlike one client's records. Cleaning makes one day of 3 April and 4 March.
+    days = Counter(date[4:] for date in dates.values.texts[np.unique(dates.codes)] if date[4:] != "0000")
+    records = Counter(date[4:] for date in dates.values.texts[dates.codes] if date[4:] != "0000")
+    most = _HEAP_RATIO * (records.total() / 365 + 1)
+    heaped = [
+        day
+        for day, count in records.items()
+        if count >= most * (1 + (day[2:] <= "12")) and days[day] >= _HEAP_YEARS
+    ]
+    # Where most dates are heaped, as on the first of each month, the rest of the date still tells.
+    return (
+        sorted(heaped)
+        if 2 * sum(records[day] for day in heaped) < records.total() or len(heaped) == 1
+        else []
+    )
+
+
+def without_heaped_days(records: Profiles, layout: Layout, days: list[str]) -> Profiles:
+    """Return the records with only the year of each birth date that falls on one of `days`."""
+    if not days or (at := layout.index_of("birth_date")) is None:
+        return records
+    fields, dates = list(records.fields), records.fields[at]
+    years = without_days(dates.values.strings, days).dictionary_encode()
+    codes = integers(years.indices)[dates.codes]
+    fields[at] = FieldValues.gather(
+        Vocabulary(years.dictionary), dates.rows, codes, dates.counts, len(records)
+    )
+    return Profiles(fields)
+
+
+def filler_hashes(records: Profiles, layout: Layout, at: int, is_filler: Flags) -> Ints:
+    """Return the value hashes of one field's values that are flagged, by code, in `is_filler`."""
+    return np.unique(_field_hashes(records, layout, at)[is_filler[records.fields[at].codes]])
 
 
 def _field_hashes(records: Profiles, layout: Layout, at: int) -> Ints:

@@ -1,6 +1,6 @@
 """Maps the schema's raw values to fields.
 
-A field is what gets compared. A full name fills four fields, and two phone columns fill one.
+A field is what gets compared. A full name fills five fields, and two phone columns fill one.
 """
 
 from collections.abc import Mapping
@@ -17,6 +17,7 @@ from policyfold.fields.parties.split import NAME_KINDS
 from policyfold.fields.similarity import SIMILARITIES
 
 _COMPARISONS = list(dict.fromkeys(comparison for kind in KINDS.values() for comparison in kind.comparisons))
+_NOT_IN_VERSION_0 = {("given_name", "middle_name"), ("given_name", "sex"), ("full_name", "sex")}
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Layout:
             ]
         fields = []
         for comparison in _COMPARISONS:
-            names = tuple(name for name, kind in kinds.items() if comparison in kind.comparisons)
+            names = tuple(name for name, kind in kinds.items() if self._fills(kind, comparison))
             if comparison.pooled and names:
                 fields.append(self._field(comparison.name, comparison, names))
             else:
@@ -97,11 +98,23 @@ class Layout:
                 fields += [self._field(label, comparison, (name,)) for label, name in labelled.items()]
         return fields + rules
 
+    def _fills(self, kind: Kind, comparison: Comparison) -> bool:
+        if self.schema.version == 0 and (kind.name, comparison.name) in _NOT_IN_VERSION_0:
+            return False
+        return comparison in kind.comparisons
+
     def _field(self, name: str, comparison: Comparison, columns: tuple[str, ...]) -> Field:
         if comparison is ORGANIZATION:
             comparison = with_word_weights(comparison, self.word_weights)
         named = next(filter(None, (self.columns[column].similarity for column in columns)), None)
         return Field(name, comparison.with_similarity(SIMILARITIES[named]) if named else comparison, columns)
+
+    @cached_property
+    def evidence_groups(self) -> list[list[int]]:
+        """The indices of the fields in each evidence group that has several."""
+        names = [field.evidence_group for field in self.fields]
+        groups = ([at for at, name in enumerate(names) if name == group] for group in dict.fromkeys(names))
+        return [parts for parts in groups if len(parts) > 1]
 
     def index_of(self, comparison: str) -> int | None:
         """Return the index of the first field with the named comparison, or None if there is none."""
@@ -115,7 +128,11 @@ class Layout:
 
     def is_given(self, field: Field) -> bool:
         """Say whether the input has a column for the field, which otherwise only a few records fill."""
-        return not self.given_columns.keys().isdisjoint(field.columns)
+        kinds = (KINDS[self.given_columns[name].kind] for name in field.columns if name in self.given_columns)
+        return any(
+            self.by_column or field.comparison.name in (kind.comparisons[0].name, *kind.parts)
+            for kind in kinds
+        )
 
     def fields_needed(self, min_shared_fields: int) -> int:
         """Return `min_shared_fields`, lowered to what this input has. One distinctive field will do."""

@@ -4,7 +4,7 @@ A single record is a profile too, so records and groups are compared by the same
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import (
     Flags,
+    Floats,
     Ints,
     Strings,
     integers,
@@ -52,6 +53,16 @@ class FieldValues:
     def rows(self) -> Ints:
         """The row of each entry."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The sum of each row's counts."""
+        return np.bincount(self.rows, self.counts, len(self.lengths)).astype(float)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each entry's share of its row's total."""
+        return np.asarray(self.counts / self.totals[self.rows])
 
     @cached_property
     def widest(self) -> int:
@@ -142,6 +153,11 @@ class Profiles:
     def pack(self) -> Strings:
         """Write each profile as one string, in the format of a cleaned record. Counts are dropped."""
         return pc.binary_join_element_wise(*(field.text() for field in self.fields), FIELD_SEPARATOR)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The records in each profile, as far as its fullest field shows."""
+        return np.asarray(reduce(np.maximum, (field.totals for field in self.fields), np.ones(len(self))))
 
     def completeness(self) -> Ints:
         """Count the fields in which each profile has a value."""

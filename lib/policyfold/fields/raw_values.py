@@ -8,8 +8,8 @@ import pyarrow as pa
 from policyfold.arrays import Strings, as_array
 from policyfold.config.schema import Schema
 from policyfold.fields import text
+from policyfold.fields.date_text import from_pieces
 from policyfold.fields.kinds.addresses import with_unit
-from policyfold.fields.kinds.dates import from_pieces
 
 # An array for each name in the schema, all of one length.
 Values: TypeAlias = dict[str, Strings]

@@ -21,14 +21,14 @@ def pairwise(left: Objects, right: Objects, scorer: Any, **options: Any) -> Floa
     return np.asarray(scores, dtype=np.float64)
 
 
-def pairwise_edits(left: Objects, right: Objects) -> Floats:
-    """Count the edits between each two strings, up to 3. Swapping two neighbours is one edit."""
-    return pairwise(left, right, OSA.distance, score_cutoff=2)
+def pairwise_edits(left: Objects, right: Objects, most: int = 2) -> Floats:
+    """Count the edits between each two strings, up to `most` + 1. Swapping two neighbours is one edit."""
+    return pairwise(left, right, OSA.distance, score_cutoff=most)
 
 
-def edits(values: Vocabulary, left: Ints, right: Ints) -> Floats:
+def edits(values: Vocabulary, left: Ints, right: Ints, most: int = 2) -> Floats:
     """Apply `pairwise_edits` to pairs of codes."""
-    return pairwise_edits(values.texts[left], values.texts[right])
+    return pairwise_edits(values.texts[left], values.texts[right], most)
 
 
 def shared_words(left: Objects, right: Objects) -> Floats:

@@ -13,6 +13,7 @@ _PLACEHOLDERS = (
     *("N/A", "N.A.", "N\\A", "#N/A", "<NA>", "\\N", "(NULL)", "<NULL>", "(BLANK)", "NONE", "TBD"),
     *("UNKNOWN", "UNK", "MISSING", "REFUSED", "NOT PROVIDED", "NOT GIVEN", "NOT AVAILABLE", "NOT KNOWN"),
     *("NOT APPLICABLE", "NO NAME", "FNU", "LNU", "NMN", "NMI", "XXX", "XXXX", "SAME", "ON FILE"),
+    *("DONT KNOW", "DON'T KNOW", "DECLINED", "NO MIDDLE NAME", "(NONE)", "(NMN)", "(NMI)"),
 )
 # Letters that Unicode does not decompose into a base and an accent.
 _PLAIN_SPELLINGS = {"ß": "SS", "ẞ": "SS", "Ø": "O", "Ł": "L", "Đ": "D", "Æ": "AE", "Œ": "OE", "Þ": "TH"}

@@ -36,10 +36,14 @@ def _soundex(values: Vocabulary, _: int) -> Ints:
     return hash_strings(pa.array(list(map(_soundex_of, values.unspaced.texts.tolist())), pa.string()))
 
 
-def _letters(values: Vocabulary, _: int) -> Ints:
-    """Hash each value's characters, whatever their order."""
+def letter_sums(values: Vocabulary) -> Ints:
+    """Hash each value's characters, whatever their order. Two values joined have the sum of their hashes."""
     data, bounds = string_bytes(values.unspaced.strings)
-    return mix(sum_between(mix(np.arange(256))[data], bounds))
+    return sum_between(mix(np.arange(256))[data], bounds)
+
+
+def _letters(values: Vocabulary, _: int) -> Ints:
+    return mix(values.feature(letter_sums))
 
 
 def _trigrams(values: Vocabulary) -> tuple[Ints, Ints, Ints]:

@@ -1,23 +1,23 @@
 """The learned scorer: a Fellegi-Sunter model with more than one alternative hypothesis.
 
-Classic Fellegi-Sunter weighs "one client" against "two strangers". Here it also has to beat housemates,
-twins, and a parent and child of the same name. A score is log2 of the odds against all four together.
+Classic Fellegi-Sunter weighs "one client" against "two strangers". Here it also has to beat the others of
+`hypotheses.py`, such as housemates and twins. A score is log2 of the odds against all of them together.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from policyfold.arrays import Flags, Floats, Ints, integers
-from policyfold.fields.comparison import Comparison
+from policyfold.arrays import Flags, Floats, Ints
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
-from policyfold.fields.vocabulary import Vocabulary
-from policyfold.scoring.levels import MISSING, FieldLevels, compare_pairs
-from policyfold.scoring.parameters import CONTEXTS, FINER_AGREED, RELATIVES, FieldParameters, Parameters
+from policyfold.scoring.dependence import Dependence, group_weights
+from policyfold.scoring.field_weights import FieldWeights
+from policyfold.scoring.hypotheses import HYPOTHESES, MISSING_LEVEL
+from policyfold.scoring.levels import compare_pairs
+from policyfold.scoring.parameters import FINER_AGREED, FINER_DIFFERED, Parameters
 from policyfold.scoring.scorer import UNSCORED, Breakdown, Scorer
+from policyfold.scoring.value_pairs import MISSING, FieldLevels
 
 DEFAULT_THRESHOLD = 0.8
 
@@ -47,38 +47,67 @@ class FellegiSunterScorer(Scorer):
         min_shared_fields: int = 1,
     ) -> None:
         self._layout, self._parameters = layout, parameters
-        self._weights = [_FieldWeights(one.comparison, parameters.fields[one.name]) for one in layout.fields]
+        self._weights = [FieldWeights(one.comparison, parameters.fields[one.name]) for one in layout.fields]
+        self._dependence = Dependence(layout, parameters)
         self._min_shared = layout.fields_needed(min_shared_fields)
         self.threshold = _log_odds(DEFAULT_THRESHOLD if threshold is None else threshold)
         self.edge_threshold = min(_log_odds(0.01), self.threshold)
         self.leader_threshold = max(_log_odds(0.99), self.threshold)
         self.margin = 2.0
 
-    def odds(self, compared: list[FieldLevels]) -> Odds:
-        """Weigh the comparison levels of a batch of pairs under every hypothesis."""
-        weights = [table.match_weights(field) for table, field in zip(self._weights, compared, strict=True)]
+    def odds(self, compared: list[FieldLevels], size: Floats | float = 1.0) -> Odds:
+        """Weigh the comparison levels of a batch of pairs under every hypothesis.
+
+        `size` multiplies the prior odds of all but strangers.
+        """
+        weights = self._dependence.discounted(self._match_weights(compared), compared)
         totals: dict[str, Floats] = {}
         for field, weight in zip(self._layout.fields, weights, strict=True):
             totals[field.evidence_group] = totals.get(field.evidence_group, 0) + weight
         factors = {group: np.exp2(total) for group, total in totals.items()}
         match = self._parameters.odds * np.exp2(np.clip(sum(totals.values()), -900, 900))
-        relatives = {kind: self._relative(kind, compared, factors) for kind in RELATIVES}
-        return Odds(weights, factors, match, relatives)
+        relatives = {kind: self._relative(kind, compared, factors) for kind in self._parameters.relatives}
+        return Odds(weights, factors, match * size, {kind: odds * size for kind, odds in relatives.items()})
+
+    def _match_weights(self, compared: list[FieldLevels]) -> list[Floats]:
+        both = zip(self._weights, compared, strict=True)
+        weights = [
+            table.match_weights(field, np.minimum(field.context, FINER_DIFFERED)) for table, field in both
+        ]
+        for parts in self._layout.evidence_groups:
+            agreed = np.full(len(weights[0]), FINER_AGREED)
+            following = [self._weights[at].match_weights(compared[at], agreed) for at in parts[1:]]
+            leading = np.array([weights[at] for at in parts])
+            for at, found in zip(
+                parts, group_weights(leading, np.array([leading[0], *following])), strict=True
+            ):
+                weights[at] = found
+        return weights
 
     def _relative(self, kind: str, compared: list[FieldLevels], factors: dict[str, Floats]) -> Floats:
         """Model a relative as having, in each evidence group, either the client's value or a stranger's."""
-        relative = self._parameters.relatives[kind]
+        relative, like = self._parameters.relatives[kind], HYPOTHESES[kind].resembles or kind
         lookalikes = {
-            field.evidence_group: table.lookalike_factors[kind][levels.best]
+            field.evidence_group: table.lookalike_ratios[like][levels.best]
             for field, table, levels in zip(self._layout.fields, self._weights, compared, strict=True)
-            if kind in table.lookalike_factors
+            if like in table.lookalike_ratios
         }
-        odds = np.full(len(compared[0].best), relative.odds)
+        shares, odds = relative.shared, relative.odds * self._is_raised(kind, compared)
         for group, factor in factors.items():
-            shared = relative.shared.get(group, 0.0)
-            if shared or group in lookalikes:
-                odds *= shared * factor + (1 - shared) * lookalikes.get(group, 1.0)
-        return odds
+            if group in shares or group in lookalikes:
+                shared = shares.get(group, 0.0)
+                own = np.maximum(factor * lookalikes[group], 1) if group in lookalikes else 1
+                odds *= shared * factor + (1 - shared) * own
+        return np.asarray(odds)
+
+    def _is_raised(self, kind: str, compared: list[FieldLevels]) -> Flags:
+        """Flag the pairs for which a hypothesis is weighed."""
+        is_raised = np.ones(len(compared[0].best), bool)
+        for name, levels in HYPOTHESES[kind].raised_by.items():
+            if (at := self._layout.index_of(name)) is not None:
+                names = [*(level.name for level in self._layout.fields[at].comparison.levels), MISSING_LEVEL]
+                is_raised &= np.isin(names, levels)[compared[at].best]
+        return is_raised
 
     def _share_enough_fields(self, compared: list[FieldLevels]) -> Flags:
         shared: dict[str, Ints] = {}
@@ -87,86 +116,44 @@ class FellegiSunterScorer(Scorer):
                 shared[field.evidence_group] = shared.get(field.evidence_group, 0) | (levels.best != MISSING)
         return np.asarray(sum(shared.values()) >= self._min_shared)
 
+    def _size(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
+        """A record is likelier to belong to a client with many records, but not beyond the usual number."""
+        larger = np.maximum(left.sizes[left_rows], right.sizes[right_rows])
+        return np.asarray(np.minimum(larger, self._parameters.usual_size))
+
     def _score(self, left: Profiles, left_rows: Ints, right: Profiles, right_rows: Ints) -> Floats:
         compared = compare_pairs(self._layout, left, left_rows, right, right_rows)
         # Rounded, since the last digits of a logarithm may depend on the processor.
-        scores = np.round(self.odds(compared).score(), 6)
+        scores = np.round(self.odds(compared, self._size(left, left_rows, right, right_rows)).score(), 6)
         return np.where(self._share_enough_fields(compared), scores, UNSCORED)
 
     def breakdown(self, profiles: Profiles, left_row: int, right_row: int) -> Breakdown:
         pair = profiles, np.array([left_row]), profiles, np.array([right_row])
         compared = compare_pairs(self._layout, *pair)
-        odds, score = self.odds(compared), float(self._score(*pair)[0])
+        odds, score = self.odds(compared, self._size(*pair)), float(self._score(*pair)[0])
         levels = [
-            "missing" if found.best[0] == MISSING else field.comparison.levels[found.best[0]].name
+            MISSING_LEVEL if found.best[0] == MISSING else field.comparison.levels[found.best[0]].name
             for field, found in zip(self._layout.fields, compared, strict=True)
         ]
-        beats_only_strangers = UNSCORED < score < self.threshold <= np.log2(odds.match[0])
-        relative = max(RELATIVES, key=lambda kind: odds.relatives[kind][0]) if beats_only_strangers else None
-        return Breakdown(levels, [float(weight[0]) for weight in odds.match_weights], score, relative)
+        weights = [float(weight[0]) for weight in odds.match_weights]
+        kind = max(odds.relatives, key=lambda kind: odds.relatives[kind][0])
+        if odds.relatives[kind][0] <= 1:
+            return Breakdown(levels, weights, score)
+        shared = self._parameters.relatives[kind].shared
+        explained = tuple(
+            group for group, factor in odds.bayes_factors.items() if factor[0] > 2 and shared.get(group)
+        )
+        return Breakdown(
+            levels,
+            weights,
+            score,
+            kind,
+            explained,
+            bool(UNSCORED < score < self.threshold <= np.log2(odds.match[0])),
+        )
 
     def normalize(self, scores: Floats) -> Floats:
         return np.asarray(1 / (1 + np.exp2(-scores)))
-
-
-class _FieldWeights:
-    """One field's parameters as arrays, indexed by context and level."""
-
-    def __init__(self, comparison: Comparison, parameters: FieldParameters) -> None:
-        self._can_change, self._is_rule, levels = comparison.can_change, comparison.is_rule, comparison.levels
-        contexts = [parameters.contexts[context] for context in CONTEXTS if context in parameters.contexts]
-        self._weights = np.array([[row[level.name].match_weight for level in levels] for row in contexts])
-        self._is_adjusted = np.array(
-            [[level.term_frequency and at != FINER_AGREED for level in levels] for at in range(len(contexts))]
-        )
-        self._repeat_weights = np.array([parameters.repeat_weights.get(level.name, 0.0) for level in levels])
-        self._agrees = np.array([level.agrees for level in levels])
-        u = {name: level.u for name, level in contexts[0].items()}
-        # How much likelier than a stranger a relative is to show each level. The last entry is for MISSING.
-        self.lookalike_factors = {
-            kind: np.array([*(1 + level.lookalikes.get(kind, 0) / u[level.name] for level in levels), 1])
-            for kind in RELATIVES
-            if any(kind in level.lookalikes for level in levels)
-        }
-        self._common_values = pa.array(list(parameters.frequencies), pa.string())
-        frequencies = np.array([*parameters.frequencies.values(), parameters.rare_frequency])
-        self._adjustments = np.log2(u["equal"] / frequencies)
-
-    def match_weights(self, field: FieldLevels) -> Floats:
-        """Return the field's match weight for each profile pair, and 0 where a side has no value."""
-        if self._is_rule:
-            return np.append(self._weights[0], 0)[field.best]
-        pairs, outcome = field.value_pairs, field.levels
-        if len(self._weights) > 1:
-            outcome = field.context[pairs.owner] * self._weights.shape[1] + outcome
-        weights = self._weights.ravel()[outcome]
-        if self._is_adjusted.any():
-            adjustment = field.values.feature(self._term_frequency_adjustments)
-            of_commoner = np.minimum(adjustment[pairs.left], adjustment[pairs.right])
-            weights += of_commoner * self._is_adjusted.ravel()[outcome]
-        by_profile_pair = np.zeros(len(field.best))
-        by_profile_pair[pairs.pairs] = self._combine(field, weights)
-        return by_profile_pair
-
-    def _term_frequency_adjustments(self, values: Vocabulary) -> Floats:
-        listed_at = integers(pc.index_in(values.strings, value_set=self._common_values).fill_null(-1))
-        return np.asarray(self._adjustments[listed_at])
-
-    def _combine(self, field: FieldLevels, weights: Floats) -> Floats:
-        """Reduce the weights of value pairs to one for each profile pair.
-
-        A value that several records hold on both sides outweighs a value held once, which may be a typo.
-        """
-        pairs = field.value_pairs
-        is_repeated = np.minimum(pairs.left_counts, pairs.right_counts) > 1
-        if not is_repeated.any():
-            return pairs.best_and_mean(weights, can_change=self._can_change)
-        weights = weights + self._repeat_weights[field.levels] * is_repeated
-        best_repeated = pairs.reduce(np.maximum, np.where(is_repeated, weights, -np.inf))
-        best, has_repeated = pairs.reduce(np.maximum, weights), np.isfinite(best_repeated)
-        if self._can_change:
-            return np.where(has_repeated & ~self._agrees[field.best[pairs.pairs]], best_repeated, best)
-        return (np.where(has_repeated, best_repeated, best) + pairs.mean(weights)) / 2
 
 
 def _log_odds(probability: float) -> float:

@@ -12,15 +12,15 @@ from policyfold.blocking.blocks import BlockRule, block_rules
 from policyfold.blocking.keys import Key, parse_key
 from policyfold.config.schema import Schema
 from policyfold.config.settings import Settings
-from policyfold.fields.fillers import FIELD_BITS, without_fillers, without_policy_roles
+from policyfold.fields.fillers import FIELD_BITS, without_fillers, without_heaped_days, without_policy_roles
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.fellegi_sunter import FellegiSunterScorer
-from policyfold.scoring.parameters import SMALLEST_STORE, Parameters, Stored
+from policyfold.scoring.parameters import Parameters, Stored, TextNoise
 from policyfold.scoring.scorer import Scorer
 from policyfold.scoring.weighted import WeightedScorer
 
-_MAX_GROWTH = 4
+_MAX_GROWTH, _FEWEST_RECORDS = 2, 50
 _MATCHING_SETTINGS = {"keys", "threshold", "min_shared_fields", "comparisons_per_record"}
 
 
@@ -33,7 +33,9 @@ class Model(Stored):
     keys: list[list[str]] = Field(default_factory=list)  # the blocking keys of the global pass
     threshold: float | None = None  # from 0 to 1; None for the learned scorer's default
     parameters: Parameters | None = None  # None under the weighted scorer
+    text_noise: TextNoise = TextNoise()
     fillers: list[int] = Field(default_factory=list)  # value hashes, sorted
+    heaped_days: list[str] = Field(default_factory=list)  # of which a birth date tells only the year
     word_weights: dict[str, float] = Field(default_factory=dict)  # of the words in organisations' names
     # The sources in which a policy's rows repeat one person, as its terms or its vehicles do.
     repeating_sources: list[str] = Field(default_factory=list)
@@ -64,7 +66,7 @@ class Model(Stored):
         if self.parameters:
             return FellegiSunterScorer(self.layout, self.parameters, self.threshold, min_shared)
         assert self.threshold is not None
-        return WeightedScorer(self.layout, self.threshold, min_shared)
+        return WeightedScorer(self.layout, self.threshold, min_shared, self.text_noise)
 
     @cached_property
     def block_rules(self) -> list[BlockRule]:
@@ -77,6 +79,7 @@ class Model(Stored):
     def parse_without_fillers(self, cleaned: Strings) -> Profiles:
         """Parse cleaned records into a profile each. `cleaned` keeps learned fillers, so they go here."""
         records = without_fillers(Profiles.parse(cleaned), self.layout, np.array(self.fillers, np.int64))
+        records = without_heaped_days(records, self.layout, self.heaped_days)
         return without_policy_roles(records, self.layout, self.repeating_sources)
 
     def has_configuration(self, schema: Schema, settings: Settings) -> bool:
@@ -85,8 +88,8 @@ class Model(Stored):
         return ours == theirs and schema == self.raw_schema and schema.raw_names == self.raw_schema.raw_names
 
     def is_outgrown(self, records: int) -> bool:
-        """Say whether the store has grown so much that the stored prior would merge namesakes."""
-        return records > _MAX_GROWTH * max(self.learned_from, SMALLEST_STORE)
+        """Say whether the store has grown so much that its prior and its term frequencies are stale."""
+        return records > _MAX_GROWTH * max(self.learned_from, _FEWEST_RECORDS)
 
     def filler_counts(self) -> dict[str, int]:
         """Count the fillers in each field."""

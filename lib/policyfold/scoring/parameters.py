@@ -4,10 +4,8 @@ from pydantic import BaseModel, ConfigDict
 
 # A tiny store cannot show that Mary Johnson is a common name, so its prior is that of a store this large.
 SMALLEST_STORE = 5_000
-# Besides being strangers, two similar records may belong to relatives of one of these kinds.
-RELATIVES = ("housemate", "twin", "namesake")
-# Within an evidence group, a field's weights depend on how the finer fields compared: an equal city adds
-# nothing after an equal street. A field outside such a group is always in the first context.
+# Within an evidence group, a field's weights depend on how the finer fields compared: another city is a
+# surprise after an equal street. A field outside such a group is always in the first context.
 CONTEXTS = ("alone", "after a finer part differed", "after a finer part agreed")
 ALONE, FINER_DIFFERED, FINER_AGREED = range(3)
 
@@ -37,6 +35,8 @@ class FieldParameters(Stored):
     repeat_weights: dict[str, float] = {}
     rare_frequency: float  # the term frequency of any value that is not listed
     frequencies: dict[str, float] = {}  # the share of clients who hold each common value
+    # By the name of a finer field: the share of this one's weight that is left when that one agrees.
+    implied_by: dict[str, float] = {}
 
 
 class Relative(Stored):
@@ -44,7 +44,17 @@ class Relative(Stored):
     shared: dict[str, float]  # by evidence group: how often such a relative has the client's own value
 
 
+class TextNoise(Stored):
+    """The errors that a lone text column has, besides typos in its words."""
+
+    shuffles: bool = False  # characters are swapped with others far away
+    number_typos: bool = False
+
+
 class Parameters(Stored):
     odds: float  # the prior odds that two random records belong to one client
+    usual_size: float = 1.0  # the records of the client that a random record belongs to
     relatives: dict[str, Relative]
     fields: dict[str, FieldParameters]
+    # By the hash of a given name and a surname: log2 of how much commoner they are together than by chance.
+    common_full_names: dict[int, float] = {}

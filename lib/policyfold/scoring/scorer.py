@@ -19,8 +19,10 @@ class Breakdown:
     levels: list[str]
     weights: list[float]
     score: float
-    # The likeliest kind of relative, if only the chance of relatives keeps the pair below the threshold.
-    relative: str | None = None
+    # Under the learned scorer: the likeliest alternative hypothesis, or None if that is two strangers.
+    alternative: str | None = None
+    explained: tuple[str, ...] = ()  # the evidence groups whose agreement it accounts for
+    is_decisive: bool = False  # whether the pair would reach the threshold against strangers alone
 
 
 class Scorer(ABC):

@@ -50,6 +50,7 @@ def as_source(
             frame, found = with_recency(
                 frame, *cells[header], columns.recency_day_first, is_time=is_recency(header)
             )
+            found.append(_too_long(header, alias))
         else:
             is_number = value in columns.names.values() and columns.fields[header].kind in _NUMBER_KINDS
             frame = frame.selectExpr(

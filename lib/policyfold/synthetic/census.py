@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from policyfold.fields.name_words import nicknamer
+from policyfold.fields.names.name_words import nicknamer
 from policyfold.synthetic.draws import Mask, Pool, Texts, texts
 
 

@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from policyfold.synthetic import census, rates
 from policyfold.synthetic.draws import Numbers, Records, Texts, among, digits, some
+from policyfold.synthetic.hard_cases import add_hard_people, add_hard_records
 from policyfold.synthetic.people import FIRST_CHILD, People, SsnRegistry, make_people
 from policyfold.synthetic.region import region
 
@@ -12,8 +13,12 @@ from policyfold.synthetic.region import region
 def true_records(rng: Generator, rows: int, registry: SsnRegistry) -> tuple[Records, Numbers]:
     """Return exactly `rows` records, and each one's client, numbered from 0 in rising order."""
     people = make_people(rng, _enough_households(rows), registry)
+    add_hard_people(rng, people)
     client = np.repeat(np.arange(len(people.role)), _record_counts(rng, len(people.role)))[:rows]
-    return records_of(rng, people, client, rng.random(rows)), client
+    when = rng.random(rows)
+    records = records_of(rng, people, client, when)
+    add_hard_records(rng, records, people, client, when)
+    return records, client
 
 
 def records_of(rng: Generator, people: People, client: Numbers, when: np.ndarray) -> Records:

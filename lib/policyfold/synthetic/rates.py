@@ -55,6 +55,30 @@ BLANKS = {
 }  # fmt: skip
 FILLERS = {"first_name": 0.002, "middle_name": 0.005, "ssn": 0.02, "dob": 0.01, "street": 0.003, "zip": 0.003}
 
+# The hard cases of a plain store: people first, then records.
+SIBLINGS_SHARE_FIRST_NAME = 0.08
+COMMUNITY = 0.01
+NEIGHBOUR_OF_ONE_NAME = 0.02
+ITIN_BEFORE_SSN = 0.005
+MAIDEN_NAME_AS_MIDDLE = 0.03
+CHILD_ON_HOLDERS_SSN = 0.03
+BARE_BIRTH_YEAR = 0.005
+YEAR_ERRORS = (0.03, 0.12, 0.7, 0.12, 0.03)  # from two years early to two late
+TWO_DIGIT_YEAR = 0.01
+TWO_NAMES_IN_FIRST = 0.01
+ABBREVIATED_NAME = 0.03
+MRS_WITH_HUSBANDS_NAME = 0.005
+TITLE = 0.003
+DEGREE = 0.003
+STOCK_GIVEN_NAME = 0.001
+NOT_YET_NAMED = 0.005
+JOHN_DOE = 0.0003
+SSN_MASKED_WITH_NINES = 0.003
+SSN_NEVER_ISSUED = 0.0002
+ADDRESS_UNKNOWN = 0.001
+UNIT_FIRST = 0.02
+RARER_STREET_SPELLING = 0.05
+
 # A book. A tuple has the share of households that take out a first policy, and a second.
 AUTO_POLICIES = (0.75, 0.15)
 CHILD_DRIVES = 0.6

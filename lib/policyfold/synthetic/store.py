@@ -16,6 +16,7 @@ from policyfold.config.errors import RefusedError
 from policyfold.synthetic import rates
 from policyfold.synthetic.clerk import type_up
 from policyfold.synthetic.draws import Numbers, Records, digits, require_at_least, seeded, to_table
+from policyfold.synthetic.hard_cases import add_hard_values
 from policyfold.synthetic.lives import true_records
 from policyfold.synthetic.people import SsnRegistry
 from policyfold.synthetic.region import ADDRESS, region
@@ -37,13 +38,14 @@ class GeneratedStore:
     clients: int
 
 
-def generate(rows: int, seed: int, output: str | Path) -> GeneratedStore:
+def generate(rows: int, seed: int, output: str | Path, *, ssn: bool = True) -> GeneratedStore:
     """Write a synthetic store, `policies.parquet`, and each record's true client, `truth.parquet`.
 
     Args:
         rows: How many records to write.
         seed: The same seed gives the same store.
         output: A local folder.
+        ssn: Whether the store has the column `ssn`. Without it the records are otherwise the same.
 
     Returns:
         The two paths, and the counts of rows and clients.
@@ -54,7 +56,8 @@ def generate(rows: int, seed: int, output: str | Path) -> GeneratedStore:
     rng, names = checked_start(rows, seed, "store"), ["policies.parquet", "truth.parquet"]
     with new_files(output, names) as scratch:
         piles, clients = _scatter(rng, rows, scratch)
-        _write(_shuffled(rng, piles), *(scratch / name for name in names))
+        schema = POLICIES if ssn else POLICIES.remove(POLICIES.get_field_index("ssn"))
+        _write(_shuffled(rng, piles), schema, *(scratch / name for name in names))
     return GeneratedStore(Path(output, names[0]), Path(output, names[1]), rows, clients)
 
 
@@ -81,10 +84,10 @@ def new_files(output: str | Path, names: list[str]) -> Iterator[Path]:
             Path(made, name).rename(folder / name)
 
 
-def generate_tables(rows: int, seed: int) -> tuple[pa.Table, pa.Table]:
+def generate_tables(rows: int, seed: int, *, ssn: bool = True) -> tuple[pa.Table, pa.Table]:
     """Return the policies and the truth that `generate` would write, as Arrow tables."""
     with TemporaryDirectory() as folder:
-        store = generate(rows, seed, folder)
+        store = generate(rows, seed, folder, ssn=ssn)
         return pq.read_table(store.policies), pq.read_table(store.truth)
 
 
@@ -96,6 +99,7 @@ def record_chunks(
     for start in range(0, rows, CHUNK_ROWS):
         records, client = true_records(rng, min(CHUNK_ROWS, rows - start), registry)
         type_up(rng, records, agents)
+        add_hard_values(rng, records)
         yield to_table(records).append_column("client", labels("C", first_client + client))
         first_client += int(client[-1]) + 1
 
@@ -144,8 +148,8 @@ def _shuffled(rng: Generator, piles: list[Path]) -> Iterator[pa.Table]:
         first += len(table)
 
 
-def _write(tables: Iterator[pa.Table], policies: Path, truth: Path) -> None:
-    with pq.ParquetWriter(policies, POLICIES) as policy_file, pq.ParquetWriter(truth, TRUTH) as truth_file:
+def _write(tables: Iterator[pa.Table], schema: pa.Schema, policies: Path, truth: Path) -> None:
+    with pq.ParquetWriter(policies, schema) as policy_file, pq.ParquetWriter(truth, TRUTH) as truth_file:
         for table in tables:
-            policy_file.write_table(table.select(POLICIES.names), row_group_size=ROW_GROUP_ROWS)
+            policy_file.write_table(table.select(schema.names), row_group_size=ROW_GROUP_ROWS)
             truth_file.write_table(table.select(TRUTH.names), row_group_size=ROW_GROUP_ROWS)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from policyfold.config.schema import RawField, Schema
-from policyfold.fields.kinds.names import split_full_name
+from policyfold.fields.names.parsing import split_full_name
 from policyfold.fields.parties.split import NAME_PARTS, Parties
 from policyfold.fields.raw_values import from_rows, unpack
 

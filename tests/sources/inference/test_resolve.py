@@ -58,7 +58,7 @@ def kinds(*header):
         ("PNI_FirstName", "given_name"),
         *((header, "ssn") for header in ("INS_SSN", "FinServ__TaxId__c", "WS-CUST-SSN")),
         *((header, "phone") for header in ("PH_NO", "HM_PH")),
-        ("GNDR_CD", "category"),
+        ("GNDR_CD", "sex"),
         ("E-mail Address", "email"),
     ],
 )

@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from in_memory import fit
+from in_memory import fit, generated, people
 from policyfold.clustering.constraints import Override
+from policyfold.clustering.one_table import cluster_table
 from policyfold.steward.explain.reasons import Case
 from policyfold.synthetic.demo import demo_store
 
@@ -34,6 +35,41 @@ def test_an_override_elsewhere_in_the_group_takes_no_credit():
     case = case_of({"P01": 1, "P02": 1, "P16": 1}, applied=[Override("P01", "P16", "same")])
     assert case.for_together("P01", "P02").decided_by == "score"
     assert case.for_one("P16").decided_by == "override"
+
+
+def grouped_case(frame):
+    table, model = fit(frame)
+    members = cluster_table(table, model)[0].to_pandas().set_index("record_id", drop=False)
+    return Case(model, members.assign(group_id=members["first_id"]), [])
+
+
+def test_a_members_score_is_the_one_in_membership():
+    policies = generated(3_000, 5)[0]
+    copies = policies[:300].assign(policy_id="copy of " + policies["policy_id"])
+    case = grouped_case(pd.concat([policies, copies]))
+    members = case.members[case.members["size"] > 1]
+    has_copy = members["record_id"].isin(policies["policy_id"][:300])
+    chosen = (
+        members.nsmallest(8, "score"),
+        members[has_copy].nsmallest(8, "score"),
+        members.nlargest(3, "size"),
+    )
+    for member in pd.concat(chosen).itertuples():
+        assert case.for_one(member.record_id).comparisons[0].score == member.score
+
+
+def test_the_breakdown_names_the_likeliest_alternative_and_shows_dates_as_iso():
+    home = "27 Chestnut St|Columbus|43201"
+    case = grouped_case(people(f"Chester||Watts|||1946-10-07|{home}", f"Chester||Watts|||6/16/73|{home}"))
+    (pair,) = case.for_apart("0", "1", met=True, same_component=True).comparisons
+    assert (pair.rival, pair.hypothesis) == ("namesake", "namesake")
+    assert (
+        "a parent and a child of the same name, who could also share given_name, surname, address"
+        in pair.alternative
+    )
+    assert ["birth_date", "1946-10-07", "1973-06-16", "a generation apart"] in [
+        row[:4] for row in pair.section().rows
+    ]
 
 
 def test_weighted_shares_add_up_to_the_score():

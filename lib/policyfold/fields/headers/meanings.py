@@ -9,7 +9,7 @@ from typing import NamedTuple
 from policyfold.fields.headers.header_words import header_words, squeezed
 from policyfold.fields.kinds import KINDS
 from policyfold.fields.kinds.addresses import ADDRESS_KINDS
-from policyfold.fields.name_words import word_set
+from policyfold.fields.names.name_words import word_set
 
 CLIENT_WORDS = ("insured", "holder", "member", "applicant", "customer", "client", "person", "party")
 # These parties are the client only in a source that is plainly about them. In a CRM the owner is the agent.
@@ -37,7 +37,7 @@ class Meaning(NamedTuple):
 @cache
 def _phrases() -> dict[frozenset[str], Meaning]:
     listed = ((kind.name, phrase.strip()) for kind in KINDS.values() for phrase in kind.headers.split(","))
-    return {word_set(phrase): Meaning(kind, phrase=phrase) for kind, phrase in listed}
+    return {word_set(phrase): Meaning(kind, phrase=phrase) for kind, phrase in listed if phrase}
 
 
 def recognise(header: str) -> Meaning | None:

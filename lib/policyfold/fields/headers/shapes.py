@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from policyfold.arrays import Strings
 from policyfold.fields import text
+from policyfold.fields.date_text import iso_dates
 from policyfold.fields.kinds.addresses import LINE_SHAPE, STREET_SHAPE
-from policyfold.fields.kinds.dates import iso_dates
-from policyfold.fields.name_words import given_name_odds, is_surname
+from policyfold.fields.names.name_words import given_name_odds, is_surname
 from policyfold.fields.parties.split import NAME_KINDS
 from policyfold.fields.spellings import STATES
 

@@ -5,26 +5,34 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings
 from policyfold.fields import text
-from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
+from policyfold.fields.comparison import HOUSEMATE, NAMESAKE, TWIN, TYPO, Comparison, Kind, Level
 from policyfold.fields.similarity import edits, ratio, shared_words
-from policyfold.fields.spellings import DIRECTIONS, PLACE_WORDS, STATES, STREET_TYPES, STREET_WORDS
+from policyfold.fields.spellings import (
+    DIRECTIONS,
+    OTHER_STREET_TYPES,
+    PLACE_WORDS,
+    STATES,
+    STREET_TYPES,
+    STREET_WORDS,
+    UNABBREVIATED_STREET_TYPES,
+)
+from policyfold.fields.streets import BARE_UNITS, NUMBERED_UNITS, clean_street
 from policyfold.fields.value_parts import same_part
 from policyfold.fields.vocabulary import Vocabulary
 
 _TYPE = "|".join(sorted({*STREET_TYPES, *STREET_TYPES.values()}))
+_OTHER_TYPE = "|".join(
+    sorted({*OTHER_STREET_TYPES, *OTHER_STREET_TYPES.values(), UNABBREVIATED_STREET_TYPES})
+)
 _DIRECTION = "|".join([*DIRECTIONS, *DIRECTIONS.values()])
 _STATE = "|".join([*STATES, *(rf"{code[0]}\.?{code[1]}" for code in STATES.values())])
 _POSTCODE = r"\d{5}(?:[ -]?\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d"
 _UNIT_WORD = "|".join(word for word, short in STREET_WORDS.items() if short == "#")
-_UNIT = rf"(?:(?:{_UNIT_WORD})\b[.# ]*|# *)[^ ,]+"
+_UNIT = rf"(?:(?:{_UNIT_WORD})\b[.# ]*|# *)[^ ,]+|(?:{NUMBERED_UNITS})[.# ]+(?:\d[^ ,]*|[A-Z]\d*\b)"
+_BOX = r"(?:P\.? ?O\.? |POST OFFICE |[A-Z. ]+\d+ )?BOX \d+|POB \d+"
 # The shapes by which a column's values are recognised.
 STREET_SHAPE = rf"(?i)^\d+\w* .*\b({_TYPE})\b|^P\.? ?O\.? BOX \d"
 LINE_SHAPE = rf"(?i)^(\d|P\.? ?O\b).*[ ,]({_STATE})[ ,]+({_POSTCODE})\b"
-
-
-def _clean_street(values: Strings) -> Strings:
-    street = text.translate_words(text.words(pc.replace_substring(values, "#", " # "), "#"), STREET_WORDS)
-    return text.replace(pc.replace_substring(street, "P O BOX", "PO BOX"), r"#[# ]*", "#")
 
 
 def _clean_city(values: Strings) -> Strings:
@@ -56,28 +64,36 @@ def split_address(values: Strings) -> list[Strings]:
     ends_street &= ~text.matches(line, rf"(?i) ({_TYPE})\.? .+ (CT|NE|WY)$")
     rest, state = text.extract(line, rf"(?i)^(?P<rest>.+?)(?:[ ,]+(?P<state>{_STATE}))?$")
     line, state = text.where(ends_street, line, rest), text.blank(state, ends_street)
-    line = text.replace(line, rf"(?i) *, *({_UNIT})", r" \1")
+    line = text.replace(line, rf"(?i) *, *({_UNIT}|BOX \d+)", r" \1")
+    line = text.replace(line, rf"(?i)^({_UNIT}) *,", r"\1")
     street, city = text.extract(line, r"^(?P<street>.*),(?P<city>[^,]*)$")
-    road = rf"\S+ .+? (?:{_TYPE})\.?(?: (?:{_DIRECTION})\.?)?(?: {_UNIT})?|P\.? ?O\.? BOX \d+"
     no_comma = text.blank(line, text.is_filled(street))
-    plain_street, plain_city = text.extract(no_comma, rf"(?i)^(?P<street>{road})(?P<city> .*|)$")
+    plain_street, plain_city = _split_after(no_comma, _TYPE)
+    # "Hill" ends a street only where no "Rd" follows.
+    other_street, other_city = _split_after(text.blank(no_comma, text.is_filled(plain_street)), _OTHER_TYPE)
+    plain_street, plain_city = text.either(plain_street, other_street), text.either(plain_city, other_city)
     street, city = text.either(street, text.either(plain_street, line)), text.either(city, plain_city)
     return [pc.utf8_trim(part, " ,") for part in (street, postcode, city, state)]
+
+
+def _split_after(lines: Strings, types: str) -> list[Strings]:
+    road = rf"\S+ .+? (?:{types})\.?(?: (?:{_DIRECTION})\.?)?(?: (?:{_UNIT}))*|{_BOX}"
+    return text.extract(lines, rf"(?i)^(?P<street>{road})(?P<city> .*|)$")
 
 
 def _clean_line(values: Strings) -> list[Strings]:
     street, *coarser = split_address(values)
     cleaners = _clean_postcode, _clean_city, _clean_state
-    return [_clean_street(street), *(clean(part) for clean, part in zip(cleaners, coarser, strict=True))]
+    return [clean_street(street), *(clean(part) for clean, part in zip(cleaners, coarser, strict=True))]
 
 
 def with_unit(lines: Strings, units: Strings) -> Strings:
     """Add each unit to its street or one-line address. A second line such as "c/o Ann Lee" is left out."""
     units = text.replace(units, r"^([A-Za-z]?-?\d+-?[A-Za-z]?|[A-Za-z])$", r"#\1")
-    is_unit = text.matches(units, rf"(?i)^({_UNIT}|(FL|FLR|FLOOR|BLDG|BUILDING|LOT|TRLR|SPC|SPACE)\b)")
+    is_unit = text.matches(units, rf"(?i)^({_UNIT}|\d+\w\w FL|({BARE_UNITS})$)")
     # Where the first line is a name, the second is the street.
     is_street = text.matches(units, r"(?i)^\d+ +\S|\bBOX +\d") & ~text.matches(lines, r"\d")
-    is_unit &= text.is_filled(lines) & ~text.matches(lines, rf"(?i)[ ,]{_UNIT}")
+    is_unit &= text.is_filled(lines) & ~text.matches(lines, rf"(?i)[ ,](?:{_UNIT})")
     street, rest = text.extract(lines, r"^(?P<street>[^,]*)(?P<rest>(?s:.*))$")
     added = pc.binary_join_element_wise(text.joined(street, units), rest, "")
     return text.where(is_street, units, text.where(is_unit, added, lines))
@@ -87,9 +103,14 @@ def _has_unit(values: Vocabulary) -> Flags:
     return text.matches(values.strings, "#")
 
 
+def _has_house_number(values: Vocabulary) -> Flags:
+    return text.matches(values.strings, r"^\d+[A-Z]? |\bBOX \d")
+
+
 def _compare_streets(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     unit, texts = values.feature(_has_unit), values.unspaced.texts
     likeness = ratio(texts[left], texts[right])
+    numbered = values.feature(_has_house_number)
     same_number = same_part(values, left, right, "number")
     at = np.flatnonzero((likeness >= 0.5) | same_number)
     same_building, within = np.zeros((2, len(left)), bool)
@@ -99,6 +120,7 @@ def _compare_streets(values: Vocabulary, left: Ints, right: Ints) -> dict[str, F
         "equal": likeness == 1,
         "other unit": same_building & unit[left] & unit[right],
         TYPO: same_building | same_number & ((likeness >= 0.75) | within),
+        "no number": ((likeness >= 0.8) | within) & ~(numbered[left] & numbered[right]),
         "same road": (likeness >= 0.8) | within,
         "alike": (likeness >= 0.65) | same_number & (likeness >= 0.5),
     }
@@ -108,12 +130,13 @@ def _compare_postcodes(values: Vocabulary, left: Ints, right: Ints) -> dict[str,
     return {TYPO: edits(values, left, right) == 1, "same area": same_part(values, left, right, "prefix", 3)}
 
 
-_HOUSEHOLD = {"housemate": 0.9, "twin": 0.9, "namesake": 0.9}
+_HOUSEHOLD = dict.fromkeys((HOUSEMATE, TWIN, NAMESAKE), 0.9)
 STREET = Comparison(
     "street",
     (
         Level("equal", 0.55, 2e-6, term_frequency=True),
         Level(TYPO, 0.12, 2e-6, term_frequency=True),
+        Level("no number", 0.005, 0.0001, is_ranked=False),
         Level("other unit", 0.01, 2e-6, term_frequency=True),
         Level("same road", 0.03, 0.001),
         Level("alike", 0.02, 0.005, agrees=False),
@@ -133,7 +156,7 @@ POSTCODE = Comparison(
     (
         Level("equal", 0.7, 0.005, term_frequency=True),
         Level(TYPO, 0.05, 0.02, agrees=False),
-        Level("same area", 0.05, 0.03, agrees=False),
+        Level("same area", 0.05, 0.03, is_ranked=False, agrees=False),
         Level("different", 0.2, 0.945, agrees=False),
     ),
     _compare_postcodes,
@@ -167,11 +190,19 @@ STATE = Comparison(
 )
 
 KINDS = (
-    Kind("street", "street, street name, street line, address line", (STREET,), lambda v: [_clean_street(v)]),
+    Kind("street", "street, street name, street line, address line", (STREET,), lambda v: [clean_street(v)]),
     Kind("postcode", "zip, postal, post code, zip postal", (POSTCODE,), lambda v: [_clean_postcode(v)]),
     Kind("city", "city, city name, town, suburb, locality", (CITY,), lambda v: [_clean_city(v)]),
     Kind("state", "state, state name, province, state province, st", (STATE,), lambda v: [_clean_state(v)]),
-    Kind("address", "address", (STREET, POSTCODE, CITY, STATE), _clean_line, split=split_address),
+    Kind(
+        "address",
+        "address",
+        (STREET, POSTCODE, CITY, STATE),
+        _clean_line,
+        parts=("street", "postcode", "city", "state"),
+        split=split_address,
+        clean_whole=lambda values: text.joined(*_clean_line(values)),
+    ),
     Kind("unit", "unit, apartment, suite, apartment suite, apartment unit"),
     Kind("house_number", "house number, street number, building number"),
     Kind("street_predirection", "street direction, street pre direction, pre direction"),

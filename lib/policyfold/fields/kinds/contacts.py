@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from policyfold.arrays import Flags, Ints, Strings, integers
 from policyfold.fields import text
-from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
+from policyfold.fields.comparison import HOUSEMATE, NAMESAKE, TWIN, TYPO, Comparison, Kind, Level
 from policyfold.fields.kinds.identifiers import clean_number
 from policyfold.fields.similarity import edits
 from policyfold.fields.value_parts import same_part
@@ -47,13 +47,13 @@ PHONE = Comparison(
     "phone",
     (
         Level("equal", 0.62, 1e-7, term_frequency=True),
-        Level("same local number", 0.03, 1e-6),
+        Level("same local number", 0.03, 1e-6, is_ranked=False),
         Level(TYPO, 0.05, 1e-5),
         Level("different", 0.3, 1.0, agrees=False),
     ),
     _compare_phones,
     ("last({}, 7)",),
-    shared_with={"housemate": 0.5, "twin": 0.5, "namesake": 0.5},
+    shared_with={HOUSEMATE: 0.7, TWIN: 0.9, NAMESAKE: 0.9},
     can_change=True,
     distinctive=True,
     filler_names=6,
@@ -63,12 +63,12 @@ EMAIL = Comparison(
     (
         Level("equal", 0.65, 1e-7, term_frequency=True),
         Level(TYPO, 0.03, 1e-5),
-        Level("same mailbox", 0.04, 5e-5),
+        Level("same mailbox", 0.04, 5e-5, is_ranked=False),
         Level("different", 0.28, 1.0, agrees=False),
     ),
     _compare_emails,
     ("{}", "prefix({}, 6)"),
-    shared_with={"housemate": 0.2, "twin": 0.2, "namesake": 0.2},
+    shared_with={HOUSEMATE: 0.5, TWIN: 0.9, NAMESAKE: 0.9},
     can_change=True,
     distinctive=True,
     filler_names=6,

@@ -1,206 +1,252 @@
-"""People's names."""
+"""People's names, and the sex that a title, a given name or a column of its own shows."""
 
-from functools import cache
+from functools import reduce
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from policyfold.arrays import Flags, Ints, Strings, integers
+from policyfold.arrays import Flags, Ints, Strings, flags
 from policyfold.fields import text
-from policyfold.fields.comparison import TYPO, Comparison, Kind, Level
-from policyfold.fields.name_words import nicknamer
-from policyfold.fields.similarity import SIMILARITIES, edits, shared_words
+from policyfold.fields.comparison import (
+    HOUSEMATE,
+    NAMESAKE,
+    NOT_COMPARABLE,
+    PARTIAL,
+    TWIN,
+    TYPO,
+    Comparison,
+    Kind,
+    Level,
+)
+from policyfold.fields.names import likeness, name_words
+from policyfold.fields.names.name_words import PARTICLES, SUFFIXES
+from policyfold.fields.names.parsing import (
+    NameParts,
+    first_word,
+    parse_full_names,
+    parse_given_names,
+    parse_surnames,
+    split_full_name,
+)
+from policyfold.fields.names.stock_names import without_stock_forenames, without_stock_pairs
+from policyfold.fields.profiles import VALUE_SEPARATOR
 from policyfold.fields.value_parts import same_part
 from policyfold.fields.vocabulary import Vocabulary
 
-TITLES = "MR|MRS|MS|MISS|MX|DR|PROF|REV|SIR|DAME|LADY|LORD|HON|CAPT|COL|SGT"
-_LEADING_TITLES = rf"(?i)^(({TITLES})\.?( |$))+"
 _GENERATIONS = {
-    "JUNIOR": "JR",
-    "JNR": "JR",
-    "SENIOR": "SR",
-    "SNR": "SR",
-    "2ND": "II",
-    "3RD": "III",
-    "4TH": "IV",
+    **{"JUNIOR": "JR", "JNR": "JR", "SENIOR": "SR", "SNR": "SR"},
+    **{"1ST": "I", "2ND": "II", "3RD": "III", "4TH": "IV", "5TH": "V"},
 }
-SUFFIXES = "JR|SR|JNR|SNR|II|III|IV|2ND|3RD|4TH"
-PARTICLES = "DE|DEL|DELA|DELLA|DI|DA|DOS|DU|LA|LE|LAS|LOS|VAN|VON|DER|DEN|ST|AL|EL|BIN|MC|MAC"
-
-
-def _split_suffix(names: Strings) -> list[Strings]:
-    name, suffix = text.extract(names, rf"^(?P<name>.*?)(?:[ ,]+(?P<suffix>{SUFFIXES}))?$")
-    return [name, text.translate(suffix, _GENERATIONS)]
-
-
-def _clean_given(values: Strings) -> list[Strings]:
-    return _split_suffix(text.replace(text.words(values), _LEADING_TITLES, ""))
+_SAME_GENERATION = {"II": "JR", "I": "SR"}
+_SEXES = {
+    **dict.fromkeys(("MALE", "MAN", "MR", "MISTER", "MASTER", "SIR", "FR", "FATHER", "BROTHER"), "M"),
+    **dict.fromkeys(
+        ("FEMALE", "WOMAN", "MRS", "MS", "MISS", "MADAM", "DAME", "LADY", "SISTER", "MOTHER"), "F"
+    ),
+}
+_UNKNOWN_SEXES = ["U", "0", "9", "OTHER", "UNSPECIFIED", "UNDESIGNATED", "DECLINED", "NOT SPECIFIED"]
+GUESSED = "?"  # follows a sex that only the given name shows
 
 
 def _clean_suffix(values: Strings) -> list[Strings]:
-    suffix = text.translate(text.characters(values), _GENERATIONS)
-    return [text.blank(suffix, ~text.matches(suffix, rf"^({SUFFIXES}|I|V)$"))]
-
-
-def _trimmed(names: Strings) -> Strings:
-    return pc.utf8_trim(names, " ,")
-
-
-def _without_suffix(names: Strings) -> list[Strings]:
-    return text.extract(_trimmed(names), rf"(?i)^(?P<name>.*?)(?:[ ,]+(?P<suffix>(?:{SUFFIXES})\.?))?$")
-
-
-def split_full_name(values: Strings) -> list[Strings]:
-    """Split a name such as "Dr. Ann B. de la Cruz Jr", "de la Cruz, Ann B" or "王伟" into its four parts."""
-    name = text.replace(values, r"[^\p{L}\p{N}\p{M},.'’`-]+", " ")
-    name = text.tidy(text.replace(name, r"\.(\p{L})", r". \1"))
-    name, suffix = _without_suffix(text.replace(name, _LEADING_TITLES, ""))
-    name = text.replace(name, r"^(\p{Han})(\p{Han}{1,2})$", r"\1,\2")
-    before_comma, after_comma = text.extract(name, r"^(?P<surname>[^,]+),(?P<rest>.*)$")
-    leading, last = text.extract(name, rf"(?i)^(?P<rest>.+?) (?P<surname>(?:(?:{PARTICLES})\.? )*[^ ]+)$")
-    surname, early_suffix = _without_suffix(text.either(before_comma, last))
-    forenames = text.replace(
-        _trimmed(text.either(after_comma, text.either(leading, name))), _LEADING_TITLES, ""
-    )
-    given, middle = text.extract(forenames, r"^(?P<given>[^ ]+)(?P<middle>.*)$")
-    # After a title, as in "Mrs Reyes", a lone word is the surname.
-    is_surname = text.matches(values, _LEADING_TITLES) & ~text.is_filled(surname)
-    given, surname = text.blank(given, is_surname), text.where(is_surname, given, surname)
-    return [_trimmed(given), _trimmed(middle), surname, text.either(suffix, early_suffix)]
-
-
-def _clean_full(values: Strings) -> list[Strings]:
-    *names, suffix = split_full_name(values)
-    return [*(text.by_distinct(name, _clean_middle)[0] for name in names), *_clean_suffix(suffix)]
+    """Keep the generation of "Jr., MD"."""
+    words = text.translate_words(text.words(pc.replace_substring(values, ".", "")), _GENERATIONS)
+    return text.extract(words, rf"\b(?P<suffix>{SUFFIXES}|I|V)\b")
 
 
 def _clean_middle(values: Strings) -> list[Strings]:
-    return [text.words(values)]
+    """Drop a leading particle, as from the "del Rosario" of María del Rosario."""
+    return [text.replace(text.words(values), rf"^(({PARTICLES}) )+", "")]
 
 
-@cache
-def _nickname_table() -> tuple[Strings, Flags]:
-    """Return the names in the nickname list, and a matrix of which go together. Row -1 is any other name."""
-    families = [[formal, *short] for formal, short in nicknamer().nickname_lookup.items()]
-    number = {name: at for at, name in enumerate(sorted({name for family in families for name in family}))}
-    related = np.zeros((len(number) + 1,) * 2, bool)
-    for family in families:
-        members = [number[name] for name in family]
-        related[np.ix_(members, members)] = True
-    return pa.array([name.upper() for name in number]), related
+def _clean_surname(values: Strings) -> list[Strings]:
+    surname, suffix = parse_surnames(values)
+    return [text.words(surname), *_clean_suffix(suffix)]
 
 
-def _nickname_rows(values: Vocabulary) -> Ints:
-    return integers(pc.index_in(values.strings, value_set=_nickname_table()[0]).fill_null(-1))
+def _clean_sex(values: Strings) -> list[Strings]:
+    return [
+        text.blank(
+            sex := text.translate(text.characters(values), _SEXES), text.is_one_of(sex, _UNKNOWN_SEXES)
+        )
+    ]
 
 
-def _is_initial(values: Vocabulary) -> Flags:
-    # One character is a whole name in Chinese.
-    return text.matches(values.strings, r"^[\p{Latin}\p{Cyrillic}\p{Greek}]$")
+def _clean_forenames(parts: NameParts) -> list[Strings]:
+    """Return the given name, suffix, middle name and sex. A second given name is a middle name."""
+    forenames, newborns_sex, birth_order = without_stock_forenames(
+        text.words(text.joined(parts.given, parts.middle))
+    )
+    given, middle = first_word(forenames)
+    title = text.words(parts.title)
+    (titled_sex,) = text.extract(text.translate_words(title, _SEXES), r"\b(?P<sex>[MF])\b")
+    usual_sex = name_words.usual_sexes(given)
+    # "Mrs Chester Applewhite" is Chester's wife.
+    is_husbands = text.matches(title, r"\bMRS\b") & text.is_one_of(usual_sex, ["M"])
+    guessed_sex = text.replace(usual_sex, "(.)", rf"\1{GUESSED}")
+    with_nickname = pc.binary_join_element_wise(given, text.words(parts.nickname), VALUE_SEPARATOR)
+    return [
+        text.blank(pc.utf8_trim(with_nickname, VALUE_SEPARATOR), is_husbands),
+        text.either(_clean_suffix(parts.suffix)[0], birth_order),
+        text.blank(_clean_middle(text.without_placeholders(middle))[0], is_husbands),
+        reduce(text.either, (titled_sex, newborns_sex, guessed_sex)),
+    ]
 
 
-def _has_words(values: Vocabulary) -> Flags:
-    return np.asarray(values.lengths != values.unspaced.lengths)
+def _clean_full(values: Strings) -> list[Strings]:
+    parts = parse_full_names(values)
+    given, surname = without_stock_pairs(parts.given, text.words(parts.surname))
+    given, suffix, middle, sex = _clean_forenames(parts._replace(given=given))
+    return [given, middle, surname, suffix, sex]
 
 
-def _compare_names(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    typos = edits(values.unspaced, left, right)
-    shorter = np.minimum(values.lengths[left], values.lengths[right])
-    initial, worded = values.feature(_is_initial), values.feature(_has_words)
-    same_start = same_part(values, left, right, "prefix", 1)
-    within = np.zeros(len(left), bool)
-    at = np.flatnonzero((worded[left] | worded[right]) & (shorter > 1))
-    within[at] = shared_words(values.texts[left[at]], values.texts[right[at]]) == 1
-    sounds_alike = (typos == 2) & (shorter >= 5) & same_part(values, left, right, "soundex")
-    alike = (typos <= 2) & ((shorter >= 5) | same_part(values, left, right, "soundex"))
-    at = np.flatnonzero(~alike & (typos > 1) & (same_start | same_part(values, left, right, "last", 2)))
-    alike[at] = SIMILARITIES["jaro_winkler"](values.texts[left[at]], values.texts[right[at]]) >= 0.84
+def _whole_given_name(values: Strings) -> Strings:
+    parts = parse_given_names(values)
+    return text.words(text.joined(parts.given, parts.middle))
+
+
+def _generations(values: Vocabulary) -> Ints:
+    return Vocabulary(text.translate(values.strings, _SAME_GENERATION)).hashes
+
+
+def _compare_suffixes(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    generation = values.feature(_generations)
+    return {"equal": generation[left] == generation[right]}
+
+
+def _is_guessed(values: Vocabulary) -> Flags:
+    return text.is_one_of(values.strings, [sex + GUESSED for sex in "MF"])
+
+
+def _is_code(values: Vocabulary) -> Flags:
+    return ~text.matches(values.strings, "^[MF]")
+
+
+def _compare_sexes(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
+    guessed, code = values.feature(_is_guessed), values.feature(_is_code)
+    same, has_guess = same_part(values, left, right, "prefix", 1), guessed[left] | guessed[right]
     return {
-        "equal": typos == 0,
-        "initial": (initial[left] | initial[right]) & same_start,
-        TYPO: (typos == 1) & (shorter >= 2),
-        "part": within,
-        "sounds alike": sounds_alike,
-        "alike": alike,
+        NOT_COMPARABLE: code[left] != code[right],
+        "equal by name": same & has_guess,
+        "different by name": has_guess,
+        "equal": same,
     }
 
 
-def _compare_given_names(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    passed, rows = _compare_names(values, left, right), values.feature(_nickname_rows)
-    nickname = _nickname_table()[1][rows[left], rows[right]]
-    looser = {level: passed.pop(level) for level in ("sounds alike", "alike")}
-    return passed | {"nickname": nickname} | looser
+def _stated_sex_first(columns: list[Strings]) -> Strings:
+    stated = [text.blank(column, _is_guessed(Vocabulary(column))) for column in columns]
+    return reduce(text.either, [*stated, *columns])
 
 
-def _compare_middle_names(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    passed = _compare_given_names(values, left, right)
-    return {"initial": passed.pop("initial"), "alike": np.logical_or.reduce(list(passed.values()))}
+def _joined_middle_names(columns: list[Strings]) -> Strings:
+    """Join the "Ann" of a given name "Mary Ann" to the middle name. A repeat is left out."""
+    return reduce(
+        lambda one, other: text.joined(one, text.blank(other, flags(pc.equal(one, other)))), columns
+    )
+
+
+def _initials(**lookalikes: float) -> tuple[Level, Level]:
+    return (
+        Level("initial", 0.95, 0.07, form=PARTIAL, term_frequency=True, lookalikes=lookalikes),
+        Level("other initial", 0.05, 0.93, form=PARTIAL, agrees=False),
+    )
 
 
 GIVEN = Comparison(
     "given_name",
     (
-        Level("equal", 0.8, 0.005, term_frequency=True),
-        Level(TYPO, 0.06, 0.001, term_frequency=True, lookalikes={"twin": 0.05}),
-        Level("part", 0.01, 0.0002, term_frequency=True),
-        Level("nickname", 0.05, 0.001, term_frequency=True),
-        Level("swapped", 0.01, 0.0005),
-        Level("sounds alike", 0.015, 0.0003, term_frequency=True, lookalikes={"twin": 0.03}),
-        Level("middle name", 0.005, 0.003, lookalikes={"housemate": 0.005}),
-        Level("alike", 0.015, 0.005, lookalikes={"twin": 0.12}),
-        Level("initial", 0.02, 0.003),
-        Level("different", 0.02, 0.98, agrees=False),
+        Level("equal", 0.82, 0.005, term_frequency=True),
+        Level("part", 0.01, 0.0001, is_ranked=False, term_frequency=True),
+        Level("nickname", 0.05, 0.001, is_ranked=False, term_frequency=True, lookalikes={TWIN: 0.02}),
+        Level(TYPO, 0.06, 0.001, term_frequency=True, lookalikes={TWIN: 0.05}),
+        Level("sounds alike", 0.015, 0.0003, term_frequency=True, lookalikes={TWIN: 0.03}),
+        Level("swapped", 0.01, 0.0005, is_ranked=False),
+        Level("middle name", 0.005, 0.001, is_ranked=False, lookalikes={HOUSEMATE: 0.005}),
+        Level("alike", 0.012, 0.003, lookalikes={TWIN: 0.2}),
+        Level("another name", 0.003, 0.002, agrees=False, lookalikes={TWIN: 0.2, HOUSEMATE: 0.02}),
+        *_initials(twin=0.3, housemate=0.15),
+        Level("different", 0.015, 0.98, agrees=False, most_m=0.25),
     ),
-    _compare_given_names,
+    likeness.compare_given_names,
     ("{}", "soundex({})", "prefix({}, 1)"),
-    shared_with={"namesake": 1.0},
+    shared_with={NAMESAKE: 1.0},
+    own_levels={"initial": likeness.is_initial},
+    population=name_words.given_name_frequencies,
 )
 MIDDLE = Comparison(
     "middle_name",
     (
-        Level("equal", 0.7, 0.04, term_frequency=True),
-        Level("alike", 0.02, 0.003),
-        Level("initial", 0.25, 0.03),
-        Level("given name", 0.005, 0.003),
-        Level("different", 0.03, 0.93, agrees=False),
+        Level("equal", 0.92, 0.01, term_frequency=True),
+        Level("alike", 0.06, 0.005),
+        Level("given name", 0.01, 0.005, is_ranked=False),
+        *_initials(),
+        Level("a surname", 0.01, 0.05, agrees=False, is_ranked=False),
+        Level("different", 0.01, 0.98, agrees=False, most_m=0.05),
     ),
-    _compare_middle_names,
+    likeness.compare_middle_names,
     ("prefix({}, 1)",),
-    shared_with={"namesake": 0.8},
+    shared_with={NAMESAKE: 0.8},
+    pool=_joined_middle_names,
     identifying=False,
+    own_levels={"initial": likeness.is_initial},
+    population=name_words.given_name_frequencies,
 )
 SURNAME = Comparison(
     "surname",
     (
         Level("equal", 0.8, 0.001, term_frequency=True),
         Level(TYPO, 0.07, 0.0003, term_frequency=True),
-        Level("part", 0.02, 0.0001, term_frequency=True),
-        Level("swapped", 0.01, 0.0001),
+        Level("part", 0.02, 0.0001, is_ranked=False, term_frequency=True),
         Level("sounds alike", 0.015, 0.0001, term_frequency=True),
+        Level("swapped", 0.01, 0.0001, is_ranked=False),
+        Level("middle name", 0.005, 0.0001, is_ranked=False),
         Level("alike", 0.015, 0.002),
-        Level("initial", 0.005, 0.0005),
+        *_initials(),
         Level("different", 0.065, 0.996, agrees=False),
     ),
-    _compare_names,
+    likeness.compare_surnames,
     ("{}", "soundex({})", "last({}, 4)", "prefix({}, 2)"),
-    shared_with={"housemate": 0.8, "twin": 1.0, "namesake": 1.0},
+    shared_with={HOUSEMATE: 0.8, TWIN: 1.0, NAMESAKE: 1.0},
     can_change=True,
+    own_levels={"initial": likeness.is_initial},
+    population=name_words.surname_frequencies,
 )
 SUFFIX = Comparison(
     "suffix",
-    (Level("equal", 0.99, 0.4), Level("different", 0.01, 0.6, agrees=False)),
-    lambda values, left, right: {"different": left != right},
+    (
+        Level("equal", 0.998, 0.4),
+        Level(
+            "different", 0.002, 0.6, agrees=False, conflicts=True, most_m=0.004, lookalikes={NAMESAKE: 1.0}
+        ),
+    ),
+    _compare_suffixes,
     identifying=False,
 )
+SEX = Comparison(
+    "sex",
+    (
+        Level("equal", 0.996, 0.5),
+        Level("equal by name", 0.98, 0.5, form=PARTIAL),
+        Level(NOT_COMPARABLE, 1, 1, form="code", agrees=False),
+        Level("different by name", 0.02, 0.5, form=PARTIAL, agrees=False, conflicts=True, most_m=0.1),
+        Level("different", 0.004, 0.5, agrees=False, conflicts=True, most_m=0.01),
+    ),
+    _compare_sexes,
+    shared_with={TWIN: 0.5, NAMESAKE: 0.95},
+    identifying=False,
+    partial=_is_guessed,
+    own_levels={"equal by name": _is_guessed},
+    pool=_stated_sex_first,
+)
+NAME_PARTS = ("given_name", "middle_name", "surname", "suffix")
 
 KINDS = (
     Kind(
         "given_name",
         "first name, given name, fore name, christian name, f name, first, given",
-        (GIVEN, SUFFIX),
-        _clean_given,
+        (GIVEN, SUFFIX, MIDDLE, SEX),
+        lambda values: _clean_forenames(parse_given_names(values)),
         is_name=True,
+        clean_whole=_whole_given_name,
     ),
     Kind(
         "middle_name",
@@ -213,9 +259,18 @@ KINDS = (
         "surname",
         "last name, surname, sur name, family name, l name, last",
         (SURNAME, SUFFIX),
-        lambda values: _split_suffix(text.words(values)),
+        _clean_surname,
         is_name=True,
     ),
     Kind("suffix", "suffix, name suffix, generation, generation suffix", (SUFFIX,), _clean_suffix),
-    Kind("full_name", "name", (GIVEN, MIDDLE, SURNAME, SUFFIX), _clean_full, split=split_full_name),
+    Kind(
+        "full_name",
+        "name",
+        (GIVEN, MIDDLE, SURNAME, SUFFIX, SEX),
+        _clean_full,
+        parts=NAME_PARTS,
+        split=split_full_name,
+        clean_whole=lambda values: text.words(text.joined(*split_full_name(values))),
+    ),
+    Kind("sex", "sex", (SEX,), _clean_sex),
 )

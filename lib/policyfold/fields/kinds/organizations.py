@@ -15,7 +15,7 @@ from policyfold.arrays import Flags, Floats, Ints, Strings, integers
 from policyfold.fields import text
 from policyfold.fields.comparison import TYPO, Comparison, Kind
 from policyfold.fields.kinds.free_text import TEXT_KEY_PARTS, TEXT_LEVELS
-from policyfold.fields.name_words import TRADE_WORDS
+from policyfold.fields.names.name_words import TRADE_WORDS
 from policyfold.fields.profiles import FieldValues
 from policyfold.fields.similarity import edits, pairwise
 from policyfold.fields.spellings import without_legal_form
@@ -27,6 +27,7 @@ _TRUST_FORMS = r"\b(REVOCABLE|REVOC|REV|LIVING|LIV|LVG|FAMILY|FAM|AGREEMENT|TRUS
 _TRUST_DATE = r" (U A D|U A|U T D|UAD|UA|UTD|DTD|DATED)\b.*"
 _NUMBER = r"\d|\b(?:I{1,3}|IV)\b"
 _PRIOR_NAMES, _TRADE_WORD_SHARE, _MAX_COMMON = 1_000, 0.1, 5_000
+_TELLING_BITS = 6  # shared words that weigh less than this are in too many names to suggest one
 _MAX_WORDS = 24  # that are compared of one name, since each is compared with every one of the other's
 
 
@@ -59,7 +60,7 @@ class _WordWeights:
         listed = {"": log2(_PRIOR_NAMES)} | dict(self.learned)
         at = pc.index_in(words, value_set=pa.array(list(listed))).fill_null(0)
         weights = np.array(list(listed.values()))[integers(at)]
-        is_trade = text.is_one_of(words, sorted(TRADE_WORDS))
+        is_trade = text.is_one_of(words, sorted({"TRUST", *TRADE_WORDS}))
         return np.where(is_trade, np.minimum(weights, -log2(_TRADE_WORD_SHARE)), weights)
 
 
@@ -129,7 +130,9 @@ def _compare(weights: _WordWeights, values: Vocabulary, left: Ints, right: Ints)
         "part": same_number
         & (jaccard >= 0.3)
         & ((np.minimum(only_left, only_right) == 0) | (jaccard >= 0.7)),
-        "alike": jaccard >= 0.3,
+        # "Cooper" may be short for "Peter Cooper Dual Language Academy".
+        "alike": (jaccard >= 0.3)
+        | (shared >= np.maximum(_TELLING_BITS, 1.5 * np.minimum(only_left, only_right))),
     }
 
 

@@ -3,8 +3,16 @@
 import re
 from typing import NamedTuple
 
-from policyfold.fields.kinds.names import PARTICLES, SUFFIXES, TITLES
-from policyfold.fields.name_words import are_nicknames, given_name_odds, is_given_name, is_surname, words_of
+from policyfold.fields.names.name_words import (
+    PARTICLES,
+    SUFFIXES,
+    TITLES,
+    are_nicknames,
+    given_name_odds,
+    is_given_name,
+    is_surname,
+    words_of,
+)
 
 MAX_PEOPLE = 8  # in one name; a longer list is taken for a firm's
 # A name that does not match this has only one side.

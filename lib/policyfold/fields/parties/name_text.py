@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from policyfold.fields.name_words import given_name_odds, words_of
+from policyfold.fields.names.name_words import given_name_odds, words_of
 from policyfold.fields.parties.joint_names import MAX_PEOPLE, SEPARATORS, are_people, full_names, sides_of
 from policyfold.fields.parties.party_types import ORGANIZATION, PERSON, TYPE_WORDS, type_by_words
 

@@ -2,9 +2,11 @@
 
 import re
 
-from policyfold.fields.kinds.names import PARTICLES, SUFFIXES, TITLES
-from policyfold.fields.name_words import (
+from policyfold.fields.names.name_words import (
     AMBIGUOUS_WORDS,
+    PARTICLES,
+    SUFFIXES,
+    TITLES,
     TRADE_WORDS,
     given_name_odds,
     is_given_name,

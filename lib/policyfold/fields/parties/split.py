@@ -12,7 +12,8 @@ from policyfold.arrays import Flags, Ints, Strings, flags, integers
 from policyfold.config.schema import Schema
 from policyfold.fields import text
 from policyfold.fields.kinds import KINDS
-from policyfold.fields.kinds.names import split_full_name
+from policyfold.fields.kinds.names import NAME_PARTS
+from policyfold.fields.names.parsing import split_full_name
 from policyfold.fields.parties.name_text import UNUSUAL, Named, read_name, without_care_of
 from policyfold.fields.parties.party_types import (
     ORGANIZATION,
@@ -24,11 +25,10 @@ from policyfold.fields.parties.party_types import (
 )
 from policyfold.fields.raw_values import Values, height, value_of
 
-NAME_PARTS = ("given_name", "middle_name", "surname", "suffix")
 NAME_KINDS = (*NAME_PARTS, "full_name")
 # The kinds that describe the row's first person only. The others have its address, phone and email too.
 _PERSONAL_KINDS = (
-    *(*NAME_KINDS, "ssn", "identifier", "category"),
+    *(*NAME_KINDS, "ssn", "identifier", "sex", "category"),
     *("birth_date", "birth_year", "birth_month", "birth_day"),
 )
 _JOINT = r"(?i)\S *[&+/;] *\S|\S +(AND|OR) +\S"

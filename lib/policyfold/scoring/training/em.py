@@ -5,31 +5,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from policyfold.arrays import Floats
-from policyfold.fields.comparison import Comparison
+from policyfold.fields.comparison import HOUSEMATE, NAMESAKE, TWIN, Comparison
 from policyfold.fields.layout import Layout
 from policyfold.scoring.fellegi_sunter import FellegiSunterScorer, Odds
-from policyfold.scoring.levels import MISSING, FieldLevels
-from policyfold.scoring.parameters import (
-    CONTEXTS,
-    FINER_AGREED,
-    FINER_DIFFERED,
-    RELATIVES,
-    SMALLEST_STORE,
-    FieldParameters,
-    LevelParameters,
-    Parameters,
-    Relative,
-)
+from policyfold.scoring.hypotheses import HYPOTHESES, SAME_NAME
+from policyfold.scoring.parameters import CONTEXTS, SMALLEST_STORE, FieldParameters, Parameters, Relative
 from policyfold.scoring.training.frequencies import TermFrequencies
+from policyfold.scoring.training.level_estimates import PRIOR_STRANGERS, field_parameters, rounded
 from policyfold.scoring.training.pairs import TrainingPairs
+from policyfold.scoring.value_pairs import MISSING, FieldLevels
 
 _ITERATIONS = 5
-# The strength of the priors, as pseudo-counts.
-_PRIOR_MATCHES, _PRIOR_STRANGERS, _PRIOR_RECORDS = 30, 300, 200
-# For a typical record, the prior number of other records of the same client, and of housemates' records.
-_PRIOR_PARTNERS = {"match": 1.5, "housemate": 1.0}
+_PRIOR_RECORDS = 100  # the strength of the next prior
+# For a typical record, the prior number of other records of the same client, and under each other hypothesis.
+_PRIOR_PARTNERS = {"match": 1.5, HOUSEMATE: 1.0, TWIN: 0.03, NAMESAKE: 0.05, SAME_NAME: 0.5}
 # Twins and namesakes are held to this share of housemates, or they would explain away a client's own typos.
-_RARE_RELATIVE_SHARES = (0.015, 0.05)
+_RARE_RELATIVE_SHARES = {TWIN: (0.005, 0.03), NAMESAKE: (0.005, 0.05)}
+# Same-name strangers are held to this share of matches, or they would explain away every client who moved.
+_MOST_SAME_NAMES = 0.3
+
+
+@dataclass(frozen=True)
+class ValueCounts:
+    """What is counted in the sample's values, and not learned from its pairs."""
+
+    frequencies: list[TermFrequencies]  # by field
+    implied: dict[str, dict[str, float]]
+    full_names: dict[int, float]
 
 
 @dataclass(frozen=True)
@@ -41,23 +43,34 @@ class TrainingData:
     random_levels: list[FieldLevels]  # of random pairs, which give u
 
 
-def prior_parameters(data: TrainingData, frequencies: list[TermFrequencies]) -> Parameters:
-    """Return the parameters that EM starts from, given each field's term frequencies."""
+def prior_parameters(data: TrainingData, counts: ValueCounts) -> Parameters:
+    """Return the parameters that EM starts from."""
     fields = {}
-    for field, found in zip(data.layout.fields, frequencies, strict=True):
+    for field, found in zip(data.layout.fields, counts.frequencies, strict=True):
         unseen = np.zeros((len(CONTEXTS), len(field.comparison.levels)))
-        fields[field.name] = _field_parameters(field.comparison, unseen, unseen, found)
-    return _parameters(data, fields, _PRIOR_PARTNERS | dict.fromkeys(RELATIVES[1:], 0.02), {})
+        fields[field.name] = field_parameters(field.comparison, unseen, unseen, found)
+    return _parameters(data, counts, fields, _PRIOR_PARTNERS, {})
 
 
-def fit(parameters: Parameters, data: TrainingData, frequencies: list[TermFrequencies]) -> Parameters:
+def fit(parameters: Parameters, data: TrainingData, counts: ValueCounts) -> Parameters:
     """Run a fixed number of EM iterations from `parameters`, and return the result."""
     for _ in range(_ITERATIONS):
-        parameters = _iterate(parameters, data, frequencies)
+        parameters = _iterate(parameters, data, counts)
     return parameters
 
 
-def _iterate(parameters: Parameters, data: TrainingData, frequencies: list[TermFrequencies]) -> Parameters:
+def with_fixed_hypotheses(parameters: Parameters, layout: Layout) -> Parameters:
+    """Add the hypotheses whose odds are not learned. They come after EM, which they would bias."""
+    relatives = dict(parameters.relatives)
+    for kind, hypothesis in HYPOTHESES.items():
+        if hypothesis.raised_by and hypothesis.can_be_raised(layout):
+            resembled = relatives[hypothesis.resembles].shared if hypothesis.resembles else {}
+            odds = rounded(hypothesis.fixed_odds * parameters.odds)
+            relatives[kind] = Relative(odds=odds, shared=resembled | dict(hypothesis.shared))
+    return parameters.model_copy(update={"relatives": relatives})
+
+
+def _iterate(parameters: Parameters, data: TrainingData, counts: ValueCounts) -> Parameters:
     scorer, pairs = FellegiSunterScorer(data.layout, parameters), data.pairs
     odds = scorer.odds(data.levels)
     posteriors = _posteriors(odds)
@@ -66,16 +79,19 @@ def _iterate(parameters: Parameters, data: TrainingData, frequencies: list[TermF
     strangers = np.where(strangers > 0.5, strangers, 0)
     fields = {}
     for at, field in enumerate(data.layout.fields):
-        matches = posteriors["match"] * _rescaled(pairs.weight_by_group[field.evidence_group])
+        # Pairs found without the field's help are unbiased if errors are independent. Where each copy has
+        # just one error, they are the very pairs that have it in this field, so all pairs count for half.
+        weights = _rescaled(pairs.weight_by_group[field.evidence_group]) + _rescaled(pairs.sample_weight)
+        matches = posteriors["match"] * weights / 2
         m_counts = _count_levels(field.comparison, data.levels[at], matches)
         u_counts = _count_levels(field.comparison, data.random_levels[at], strangers)
-        fields[field.name] = _field_parameters(field.comparison, m_counts, u_counts, frequencies[at])
+        fields[field.name] = field_parameters(field.comparison, m_counts, u_counts, counts.frequencies[at])
     partners = {}
-    for name in ("match", *RELATIVES):
-        seen, prior = 2 * float(posteriors[name] @ pairs.sample_weight), _PRIOR_PARTNERS.get(name, 0)
+    for name, prior in _PRIOR_PARTNERS.items():
+        seen = 2 * float(posteriors[name] @ pairs.sample_weight)
         partners[name] = (seen + prior * _PRIOR_RECORDS) / (data.store_size + _PRIOR_RECORDS)
-    shared = _housemate_shares(parameters, data, odds, posteriors["housemate"])
-    return _parameters(data, fields, partners, shared)
+    shared = _housemate_shares(parameters, data, odds, posteriors[HOUSEMATE])
+    return _parameters(data, counts, fields, partners, shared)
 
 
 def _posteriors(odds: Odds) -> dict[str, Floats]:
@@ -91,10 +107,6 @@ def _rescaled(weights: Floats) -> Floats:
     return np.asarray(weights * np.count_nonzero(weights) / max(weights.sum(), 1))
 
 
-def _rounded(number: float) -> float:
-    return float(f"{number:.4g}")
-
-
 def _count_levels(comparison: Comparison, field: FieldLevels, weights: Floats) -> Floats:
     """Sum the pairs' weights by context and level."""
     width, seen = len(comparison.levels), field.best != MISSING
@@ -102,78 +114,60 @@ def _count_levels(comparison: Comparison, field: FieldLevels, weights: Floats) -
     return np.bincount(outcomes, weights[seen], len(CONTEXTS) * width).reshape(-1, width).astype(float)
 
 
-def _field_parameters(
-    comparison: Comparison, m_counts: Floats, u_counts: Floats, frequencies: TermFrequencies
-) -> FieldParameters:
-    levels, contexts = comparison.levels, {}
-    agrees = np.array([level.agrees for level in levels])
-    u = _u_probabilities(comparison, u_counts.sum(axis=0))
-    # After a move the coarser parts agree less often, and at the same street they seldom differ.
-    prior_factors = {FINER_DIFFERED: np.where(agrees, 0.3, 1), FINER_AGREED: np.where(agrees, 1, 0.1)}
-    for context in range(len(CONTEXTS) if comparison.evidence_group else 1):
-        prior = np.array([level.m for level in levels]) * prior_factors.get(context, 1)
-        counts = m_counts[context] + prior / prior.sum() * _PRIOR_MATCHES
-        m = counts / counts.sum()
-        weights = np.log2(m / u)
-        # An agreement that a finer part has counted adds nothing, and no level may outweigh "equal".
-        weights = np.minimum(weights, 0 if context == FINER_AGREED else max(weights[0], 0))
-        if comparison.is_rule:
-            m, u = prior, np.array([level.u for level in levels])
-            weights = np.log2(m / u)
-        contexts[CONTEXTS[context]] = {
-            level.name: LevelParameters(m=_rounded(m[at]), u=_rounded(u[at]), match_weight=weight)
-            for at, (level, weight) in enumerate(zip(levels, np.round(weights, 3), strict=True))
-        }
-    # Validation is skipped, since it would copy thousands of frequencies on every iteration.
-    common, rare = frequencies.common, _rounded(min(frequencies.rare, u[0]))
-    return FieldParameters.model_construct(contexts=contexts, rare_frequency=rare, frequencies=common)
-
-
-def _u_probabilities(comparison: Comparison, counts: Floats) -> Floats:
-    """Estimate u. A level too rare to be seen keeps its prior; one seen more than once follows the data."""
-    prior = np.array([level.u for level in comparison.levels])
-    pseudo_counts = np.maximum(_PRIOR_STRANGERS, 1 / prior)
-    smoothed = (counts + pseudo_counts * prior) / (counts.sum() + pseudo_counts)
-    return np.asarray(np.maximum(smoothed, (counts - 1) / (counts.sum() + _PRIOR_STRANGERS)))
-
-
 def _housemate_shares(
     parameters: Parameters, data: TrainingData, odds: Odds, posterior: Floats
 ) -> dict[str, float]:
-    """Estimate how often a housemate has the client's own surname, phone or SSN.
+    """Estimate how often a housemate has the client's own surname, phone, SSN or category.
 
     The address is left at its prior, because sharing it is what defines a housemate.
     """
     shared = {}
     for field, levels in zip(data.layout.fields, data.levels, strict=True):
-        if "housemate" in field.comparison.shared_with and not field.comparison.evidence_group:
-            before = parameters.relatives["housemate"].shared[field.name]
+        if HOUSEMATE in field.comparison.shared_with and not field.comparison.evidence_group:
+            before = parameters.relatives[HOUSEMATE].shared[field.name]
             factor = odds.bayes_factors[field.name]
             seen = posterior * _rescaled(data.pairs.weight_by_group[field.name]) * (levels.best != MISSING)
             is_shared = before * factor / (before * factor + 1 - before)
-            prior = field.comparison.shared_with["housemate"] * _PRIOR_STRANGERS
-            shared[field.name] = round(float((is_shared @ seen + prior) / (seen.sum() + _PRIOR_STRANGERS)), 5)
+            prior = field.comparison.shared_with[HOUSEMATE]
+            learned = float((is_shared @ seen + prior * PRIOR_STRANGERS) / (seen.sum() + PRIOR_STRANGERS))
+            shared[field.name] = round(learned, 5)
     return shared
+
+
+def _shares(layout: Layout, kind: str) -> dict[str, float]:
+    sharing = [field for field in layout.fields if kind in field.comparison.shared_with]
+    return {field.evidence_group: field.comparison.shared_with[kind] for field in sharing}
 
 
 def _parameters(
     data: TrainingData,
+    counts: ValueCounts,
     fields: dict[str, FieldParameters],
     partners: dict[str, float],
     housemate: dict[str, float],
 ) -> Parameters:
     """Add the prior odds of each hypothesis, given how many such `partners` a typical record has."""
-
-    def odds(count: float) -> float:
-        return _rounded(count / max(data.store_size, SMALLEST_STORE))
-
-    relatives, housemates = {}, partners["housemate"]
-    for kind in RELATIVES:
-        sharing = [field for field in data.layout.fields if kind in field.comparison.shared_with]
-        shared = {field.evidence_group: field.comparison.shared_with[kind] for field in sharing}
-        if kind == "housemate":
-            relatives[kind] = Relative(odds=odds(housemates), shared=shared | housemate)
-        else:
-            share = float(np.clip(partners[kind] / housemates, *_RARE_RELATIVE_SHARES))
-            relatives[kind] = Relative(odds=odds(housemates * share), shared=shared)
-    return Parameters(odds=odds(partners["match"]), relatives=relatives, fields=fields)
+    size = max(data.store_size, SMALLEST_STORE)
+    relatives = {
+        HOUSEMATE: Relative(
+            odds=rounded(partners[HOUSEMATE] / size), shared=_shares(data.layout, HOUSEMATE) | housemate
+        )
+    }
+    for kind, bounds in _RARE_RELATIVE_SHARES.items():
+        count = float(np.clip(partners[kind], *np.multiply(bounds, partners[HOUSEMATE])))
+        shared = _shares(data.layout, kind)
+        # What a household shares, its twins and namesakes share too.
+        shared |= {name: max(share, shared.get(name, 0)) for name, share in housemate.items()}
+        relatives[kind] = Relative(odds=rounded(count / size), shared=shared)
+    count = min(partners[SAME_NAME], _MOST_SAME_NAMES * partners["match"])
+    relatives[SAME_NAME] = Relative(odds=rounded(count / size), shared=dict(HYPOTHESES[SAME_NAME].shared))
+    for name, implied_by in counts.implied.items():
+        fields[name].implied_by = implied_by
+    odds = rounded(partners["match"] / size)
+    return Parameters.model_construct(
+        odds=odds,
+        usual_size=rounded(1 + partners["match"]),
+        relatives=relatives,
+        fields=fields,
+        common_full_names=counts.full_names,
+    )

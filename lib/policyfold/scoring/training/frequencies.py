@@ -4,12 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from policyfold.arrays import Ints, pairs_within, run_starts
-from policyfold.fields.comparison import Comparison
+from policyfold.arrays import Flags, Ints, pairs_within, run_starts
+from policyfold.fields.comparison import NOT_COMPARABLE, Comparison
 from policyfold.fields.profiles import FieldValues
+from policyfold.scoring.value_pairs import FieldLevels
 
-_PRIOR_CLIENTS = 300  # so that two of a tiny store's clients do not make a name common
+# So many clients with the population's names are added, since a tiny store cannot show which are common.
+_PRIOR_CLIENTS = 300
+_UNSEEN, _LEAST_EXPECTED = 0.5, 0.1  # in clients
 _MAX_COMMON = 10_000
+# A stock name is contradicted in this share of its holders' pairs, and by this many different names.
+_STOCK_SHARE, _STOCK_CONTRADICTIONS = 0.75, 6
 _PRIOR_REPEAT_RATE, _PRIOR_PAIRS = 0.1, 5
 
 
@@ -24,12 +29,50 @@ def term_frequencies(comparison: Comparison, field: FieldValues, client: Ints) -
         return TermFrequencies({}, 1.0)
     size = max(len(field.values), 1)
     holders, codes = np.divmod(np.unique(client[field.rows] * size + field.codes), size)
+    is_part = comparison.is_adjusted_part(field.values)
     counts = np.bincount(codes, minlength=len(field.values))
-    clients = len(run_starts(holders)) + _PRIOR_CLIENTS
-    common = np.lexsort((field.values.hashes, -counts))[: min(int((counts > 1).sum()), _MAX_COMMON)]
-    values = field.values.strings.take(common).to_pylist()
-    shares = np.round((counts[common] - 0.5) / clients, 8)
-    return TermFrequencies(dict(zip(values, shares.tolist(), strict=True)), 0.5 / clients)
+    clients = len(run_starts(holders[~is_part[codes]])) + _PRIOR_CLIENTS
+    is_common = (counts > 2) & ~is_part
+    common = np.lexsort((field.values.hashes, -counts * is_common))[: min(int(is_common.sum()), _MAX_COMMON)]
+    seen = dict(
+        zip(
+            field.values.strings.take(common).to_pylist(),
+            (counts[common] - 1 - _UNSEEN).tolist(),
+            strict=True,
+        )
+    )
+    expected = {value: share * _PRIOR_CLIENTS for value, share in comparison.population().items()}
+    listed = (
+        dict.fromkeys((value for value, count in expected.items() if count > _LEAST_EXPECTED), _UNSEEN) | seen
+    )
+    shares = {value: round((count + expected.get(value, 0)) / clients, 8) for value, count in listed.items()}
+    return TermFrequencies(shares | _shares_of_parts(comparison, field, counts * is_part), _UNSEEN / clients)
+
+
+def _shares_of_parts(comparison: Comparison, field: FieldValues, counts: Ints) -> dict[str, float]:
+    """Return the share of each initial among initials, or of each bare year among bare years."""
+    if (level := comparison.adjusted_part) is None:
+        return {}
+    codes = np.flatnonzero(counts)
+    shares = np.round((counts[codes] + _PRIOR_CLIENTS * level.u) / (counts.sum() + _PRIOR_CLIENTS), 8)
+    return dict(sorted(zip(field.values.strings.take(codes).to_pylist(), shares.tolist(), strict=True)))
+
+
+def stock_values(comparison: Comparison, matches: FieldLevels) -> Flags:
+    """Flag the values, such as "Respondent", that their holders' other records nearly always contradict.
+
+    `matches` are the levels of pairs of records that are one client.
+    """
+    pairs, size = matches.value_pairs, len(matches.values)
+    differs = np.tile(matches.levels == comparison.level_index("different"), 2)
+    value, other = np.append(pairs.left, pairs.right), np.append(pairs.right, pairs.left)
+    seen, contradicted = np.bincount(value, minlength=size), np.bincount(value[differs], minlength=size)
+    contradictions = np.bincount(np.unique((value * size + other)[differs]) // size, minlength=size)
+    usual_share = differs.sum() / max(len(differs), 1)
+    return np.asarray(
+        (contradictions >= _STOCK_CONTRADICTIONS)
+        & (contradicted >= max(_STOCK_SHARE, 2 * usual_share) * seen)
+    )
 
 
 def repeat_weights(comparison: Comparison, clients: FieldValues) -> dict[str, float]:
@@ -45,4 +88,8 @@ def repeat_weights(comparison: Comparison, clients: FieldValues) -> dict[str, fl
     seen, repeated = (np.bincount(one, minlength=len(comparison.levels)) for one in (levels, levels[both]))
     rates = (repeated + _PRIOR_REPEAT_RATE * _PRIOR_PAIRS) / (seen + _PRIOR_PAIRS)
     weights = np.round(np.log2(rates), 3).tolist()
-    return {level.name: weights[at] for at, level in enumerate(comparison.levels) if at}
+    return {
+        level.name: weights[at]
+        for at, level in enumerate(comparison.levels)
+        if at and level.name not in (*comparison.own_levels, NOT_COMPARABLE)
+    }

@@ -25,6 +25,7 @@ _SIMULATED_PAIRS = 40_000
 _PRIOR_PAIRS, _PRIOR_AGREEMENT = 20, 0.6  # pseudo-counts, for a sample that holds few matches
 _CORRUPTED = 0.02  # the share of simulated values that agree on nothing
 _LEAST_USABLE = 0.001  # an oversized block still pairs each profile with the next few
+_WORTH_USING = 0.2  # a key whose blocks hold fewer of the records in full is used only for want of any other
 _MAX_KEYS, _MAX_PARTS, _MINHASH_KEYS = 40, 24, 12
 
 
@@ -56,6 +57,7 @@ def choose_keys(
     spent, gains = 0.0, count_ones(covers)
     costs = _Costs([part[: sample.singles] for part in hashes], sample, candidates, _in_store(gains, matches))
     chosen: list[int] = []
+    random = np.random.default_rng(0)
     # An SSN, a phone number or the name of a trust is a key whatever the sample shows: more may come later.
     required = [
         candidates.index((spellings.index(field.comparison.key_parts[0].format(field.name)),))
@@ -73,10 +75,16 @@ def choose_keys(
         if best not in costs.measured:
             costs.measure(best)
             continue
+        if not required and costs.usable[best] < _WORTH_USING <= costs.usable[chosen].max(initial=0):
+            covers[best], gains[best] = 0, 0
+            continue
         required = required[1:]
         chosen.append(best)
         spent += costs.cost[best]
-        covers &= ~covers[best]
+        # The matches in a key's oversized blocks are still to be found.
+        in_small_blocks = np.packbits(random.random(covers.shape[1] * 64) < costs.usable[best]).view(np.int64)
+        covers &= ~(covers[best] & in_small_blocks)
+        covers[best] = 0
         covers = np.ascontiguousarray(covers[:, covers.any(axis=0)])
         gains = count_ones(covers)
     # A key is redundant beside one made of only some of its parts, if that one's blocks are compared in full.

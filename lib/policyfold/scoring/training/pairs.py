@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from policyfold.arrays import Floats, Ints, distinct_pairs, integers, mix, pairs_within
-from policyfold.blocking.keys import first_key
+from policyfold.blocking.keys import combine, first_key
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.training.sample import Sample, draw, training_keys
@@ -63,6 +63,16 @@ def pairs_sharing_a_key(keys: list[Ints]) -> tuple[Ints, Ints]:
         lefts.append(rows[left])
         rights.append(rows[right])
     return distinct_pairs(np.concatenate(lefts), np.concatenate(rights))
+
+
+def pairs_of_one_name(records: Profiles, layout: Layout) -> tuple[Ints, Ints]:
+    """Pair the records that have one given name and surname, to find how many clients hold each name."""
+    fields = [
+        records.fields[at] for name in ("given_name", "surname") if (at := layout.index_of(name)) is not None
+    ]
+    return pairs_sharing_a_key(
+        [combine([field.first(field.values.hashes) for field in fields])] if len(fields) == 2 else []
+    )
 
 
 def choose_pairs(left: Ints, right: Ints, most: int) -> Ints:

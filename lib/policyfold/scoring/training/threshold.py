@@ -7,29 +7,34 @@ from policyfold.blocking.keys import first_key, parse_key
 from policyfold.fields.kinds.free_text import text_similarity
 from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
+from policyfold.scoring.parameters import TextNoise
 from policyfold.scoring.training.pairs import choose_pairs, pairs_sharing_a_key
+from policyfold.scoring.training.text_noise import text_noise
 from policyfold.scoring.weighted import WeightedScorer
 
 _LOWEST, _HIGHEST, _STEP, _BANDWIDTH = 0.85, 0.95, 0.005, 0.02
 _COST_OF_A_WRONG_PAIR = 3  # in missed pairs
 
 
-def lone_column_threshold(records: Profiles, layout: Layout, keys: list[list[str]], most_pairs: int) -> float:
-    """Return a threshold from the sampled pairs that share one of `keys`. Numbers must match exactly."""
+def learn_lone_column(
+    records: Profiles, layout: Layout, keys: list[list[str]], most_pairs: int
+) -> tuple[float, TextNoise]:
+    """Return a threshold and the noise, from the sampled pairs that share a key. Numbers must be equal."""
     if not layout.fields[0].comparison.is_text:
-        return 1.0
+        return 1.0, TextNoise()
     left, right = pairs_sharing_a_key([first_key(records, parse_key(key, layout)) for key in keys])
     kept = choose_pairs(left, right, most_pairs)
     left, right, texts = left[kept], right[kept], records.fields[0]
     codes = texts.first(np.arange(len(texts.values)))
-    similarities = text_similarity(texts.values, codes[left], codes[right])
+    noise = text_noise(texts.values, codes[left], codes[right])
+    similarities = text_similarity(texts.values, codes[left], codes[right], shuffles=noise.shuffles)
     threshold = _plateau(left, right, similarities, len(records))
     (settings,) = layout.columns.values()
     if not settings.similarity:
-        return threshold
+        return threshold, noise
     # The named similarities score copies and lookalikes too much alike to show a plateau of their own.
-    named = WeightedScorer(layout, 0, 1).score_within(records, left, right)
-    return _best_agreement(named, similarities >= threshold)
+    named = WeightedScorer(layout, 0, 1, TextNoise()).score_within(records, left, right)
+    return _best_agreement(named, similarities >= threshold), TextNoise()
 
 
 def _plateau(left: Ints, right: Ints, similarities: Floats, size: int) -> float:

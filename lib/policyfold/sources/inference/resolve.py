@@ -4,10 +4,10 @@ from policyfold.config.columns import UNNAMED, Columns
 from policyfold.config.errors import RefusedError
 from policyfold.config.schema import METHOD_VERSION, ROW_VALUES
 from policyfold.config.settings import FieldSettings, SourceSettings
+from policyfold.fields.date_text import day_first_votes
 from policyfold.fields.headers.header_words import header_words, squeezed
 from policyfold.fields.headers.meanings import is_known, is_recency, is_role, schema_names
 from policyfold.fields.kinds import KINDS
-from policyfold.fields.kinds.dates import day_first_votes
 from policyfold.sources.inference.field_kinds import infer_kinds
 from policyfold.sources.inference.id_columns import constant_sequences, infer_id, infer_policy
 from policyfold.sources.inference.row_sample import RowSample

@@ -84,7 +84,7 @@ def explain(output: Address, record_id: str, other_record_id: str | None = None)
         index = pool.submit(_index, snapshot, components) if len(groups) == 2 else None
         members = snapshot.members(groups, components=components, first=ids)
         members = members.set_index("record_id", drop=False)
-        in_groups = sorted(one for one in applied.result() if set(one.pair) <= set(members.index))
+        in_groups = sorted(one for one in applied.result() if set(one.pair) & set(members.index))
         case = Case(model.result(), members, in_groups)
         if index:
             met = _share_a_key(case, ids, index.result())

@@ -5,17 +5,13 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
-from policyfold.clustering.constraints import Override
+from policyfold.clustering.constraints import Override, is_named
+from policyfold.clustering.distinct import content_hashes
 from policyfold.clustering.one_table import cluster_table
 from policyfold.fields.raw_values import from_rows
+from policyfold.scoring.hypotheses import HYPOTHESES
 from policyfold.scoring.model import Model
 from policyfold.steward.explain.breakdown import ScoreBreakdown, compare
-
-_RELATIVES = {
-    "housemate": "two people of one household",
-    "twin": "twins",
-    "namesake": "a parent and a child of the same name",
-}
 
 
 @dataclass(frozen=True)
@@ -27,7 +23,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Case:
-    """`members` are the records of the groups in question, by id. `applied` are the overrides among them."""
+    """`members` are the records of the groups in question, by id. `applied` are the overrides on them."""
 
     model: Model
     members: pd.DataFrame
@@ -81,11 +77,19 @@ class Case:
         return compare(self.model, self.members.loc[[one]], self.members.loc[[other]], [one, other])
 
     def _against_the_rest(self, record_id: str) -> ScoreBreakdown:
-        rest, names = self.group_of(record_id).drop(record_id), [record_id, "the rest of its group"]
-        return compare(self.model, self.members.loc[[record_id]], rest, names)
+        """Score as `membership` does: a record and its copies against the others, or else each other."""
+        group, names = self.group_of(record_id), [record_id, "the rest of its group"]
+        ids, cleaned = pa.array(group["record_id"]), pa.array(group["cleaned"])
+        records = self.model.parse_without_fillers(cleaned)
+        hashes = content_hashes(ids, cleaned, records, self.model.scorer, is_named(ids, self.applied))
+        is_copy = hashes == hashes[group.index == record_id]
+        if is_copy.all():
+            return compare(self.model, group, group, names)
+        return compare(self.model, group[is_copy], group[~is_copy], names, is_member=True)
 
     def _overrides(self, word: str) -> list[Override]:
-        return [decision for decision in self.applied if decision.decision == word]
+        among_members = (one for one in self.applied if set(one.pair) <= set(self.members.index))
+        return [decision for decision in among_members if decision.decision == word]
 
     def _together_without_overrides(self, one: str, other: str) -> bool:
         """Say whether the group's records, grouped again with no override, would put the two together."""
@@ -110,8 +114,8 @@ def _below_threshold(decisive: ScoreBreakdown) -> tuple[str, str]:
     if decisive.total is None:
         return "too little in common", "They have too few fields in common to be judged."
     if decisive.rival:
-        likely = _RELATIVES[decisive.rival]
-        return "relative", f"The relative rule decided it: they are no strangers, but could be {likely}."
+        likely = HYPOTHESES[decisive.rival].description
+        return "relative", f"They agree too well for chance, but could be {likely}."
     return "score", "Their score is below the threshold."
 
 

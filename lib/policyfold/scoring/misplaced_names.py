@@ -1,0 +1,154 @@
+"""Corrects the comparison levels of names whose words stand in different fields on the two sides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from policyfold.arrays import Flags, Ints
+from policyfold.fields.comparison import NOT_COMPARABLE
+from policyfold.fields.layout import Layout
+from policyfold.fields.names.likeness import is_initial
+from policyfold.fields.profiles import Profiles
+from policyfold.fields.value_parts import letter_sums, part_hashes
+from policyfold.fields.vocabulary import Vocabulary
+from policyfold.scoring.value_pairs import MISSING, FieldLevels
+
+# A name is one field, or two written as one word.
+_Name = tuple[str, ...]
+_GIVEN, _MIDDLE, _SURNAME = "given_name", "middle_name", "surname"
+
+
+def _whole_words(values: Vocabulary) -> Ints:
+    return np.where(values.feature(is_initial), 0, values.feature(letter_sums))
+
+
+def _initials(values: Vocabulary) -> Ints:
+    return part_hashes(values, "prefix", 1)
+
+
+@dataclass(frozen=True)
+class MisplacedNames:
+    """Changes `compared` in place. It has the levels of each left row against its right row."""
+
+    layout: Layout
+    compared: list[FieldLevels]
+    left: Profiles
+    left_rows: Ints
+    right: Profiles
+    right_rows: Ints
+
+    def correct(self) -> None:
+        if self.layout.by_column:
+            return
+        has = {name for name in (_GIVEN, _MIDDLE, _SURNAME) if self.layout.index_of(name) is not None}
+        if {_GIVEN, _SURNAME} <= has:
+            self._find_swapped_surname()
+        if {_GIVEN, _MIDDLE} <= has:
+            self._find_second_given_name()
+        if {_MIDDLE, _SURNAME} <= has:
+            self._find_maiden_name()
+        if _GIVEN in has and self.layout.index_of("sex") is not None:
+            self._ignore_guessed_sex()
+
+    def _find_swapped_surname(self) -> None:
+        """Credit one crossed name to the surname, which relatives share, and a second to the given name."""
+        unmatched = self._is_below(_GIVEN, "swapped") & self._is_below(_SURNAME, "swapped")
+        crossings = self._crossings((_GIVEN,), (_SURNAME,), unmatched)
+        if self.layout.index_of(_MIDDLE) is not None:
+            # Zhuang Xiao Ling is Xiaoling Zhuang.
+            crossings += self._crossings((_GIVEN,), (_MIDDLE, _SURNAME), crossings == 1)
+        crossings -= self._set_level(_SURNAME, "swapped", crossings > 0)
+        self._set_level(_GIVEN, "swapped", crossings > 0)
+
+    def _find_second_given_name(self) -> None:
+        """Credit Mary Ann against Maryann, and against Ann."""
+        joined = self._crossings((_GIVEN,), (_GIVEN, _MIDDLE), self._has_value_below(_GIVEN, "nickname")) > 0
+        self._raise_to(_GIVEN, "part", joined)
+        differs, middle_differs = self._is_below(_GIVEN, "middle name"), self._is_below(_MIDDLE, "initial")
+        in_use = (
+            self._crossings((_GIVEN,), (_MIDDLE,), differs | middle_differs & self._has_middle_names()) > 0
+        )
+        # Wayne E. is Eric W.
+        in_use |= (
+            self._crossings(
+                (_GIVEN,), (_MIDDLE,), differs & self._has_level(_MIDDLE, "other initial"), _initials
+            )
+            == 2
+        )
+        self._set_level(_GIVEN, "middle name", in_use & differs)
+        self._excuse_middle_name(joined | in_use)
+
+    def _has_middle_names(self) -> Flags:
+        return np.asarray(self._field(_MIDDLE, "equal")[0].best != MISSING)
+
+    def _find_maiden_name(self) -> None:
+        """Credit Mary Ann Lee against Mary Lee Ward."""
+        differs = self._is_below(_SURNAME, "middle name") | self._is_below(_MIDDLE, "initial")
+        # Only for one given name: a child's middle name is often the mother's surname.
+        crossed = self._crossings((_MIDDLE,), (_SURNAME,), differs & ~self._is_below(_GIVEN, "swapped")) > 0
+        self._set_level(_SURNAME, "middle name", crossed & self._is_below(_SURNAME, "middle name"))
+        self._excuse_middle_name(crossed)
+
+    def _ignore_guessed_sex(self) -> None:
+        """A woman may be called Michael or Sam, so a guess counts only between two different given names."""
+        is_one_name = ~self._is_below(_GIVEN, "nickname")
+        for level in ("swapped", "middle name", "initial"):
+            is_one_name |= self._has_level(_GIVEN, level)
+        is_guessed = self._has_level("sex", "equal by name") | self._has_level("sex", "different by name")
+        self._set_level("sex", NOT_COMPARABLE, is_one_name & is_guessed)
+
+    def _excuse_middle_name(self, where: Flags) -> None:
+        self._set_level(_MIDDLE, "given name", where & self._is_below(_MIDDLE, "initial"))
+
+    def _field(self, name: str, level: str) -> tuple[FieldLevels, int]:
+        at = self.layout.index_of(name)
+        assert at is not None
+        return self.compared[at], self.layout.fields[at].comparison.level_index(level)
+
+    def _has_level(self, name: str, level: str) -> Flags:
+        field, index = self._field(name, level)
+        return np.asarray(field.best == index)
+
+    def _is_below(self, name: str, level: str) -> Flags:
+        if self.layout.index_of(name) is None:
+            return np.ones(len(self.left_rows), bool)
+        field, index = self._field(name, level)
+        return np.asarray((field.best == MISSING) | (field.best > index))
+
+    def _has_value_below(self, name: str, level: str) -> Flags:
+        field, index = self._field(name, level)
+        return np.bincount(field.value_pairs.owner[field.levels > index], minlength=len(field.best)) > 0
+
+    def _raise_to(self, name: str, level: str, where: Flags) -> None:
+        field, index = self._field(name, level)
+        at = where[field.value_pairs.owner]
+        field.best[where], field.levels[at] = (
+            np.minimum(field.best[where], index),
+            np.minimum(field.levels[at], index),
+        )
+
+    def _set_level(self, name: str, level: str, where: Flags) -> Flags:
+        field, index = self._field(name, level)
+        changed = where & (field.best != MISSING)
+        if changed.any():
+            field.best[changed] = field.levels[changed[field.value_pairs.owner]] = index
+        return np.asarray(changed)
+
+    def _crossings(
+        self, one: _Name, other: _Name, among: Flags, hashed: Callable[[Vocabulary], Ints] = _whole_words
+    ) -> Ints:
+        """Count in how many directions, 0 to 2, the name `one` of a side is the name `other` of the other."""
+        pairs, crossings = np.flatnonzero(among), np.zeros(len(among), np.int64)
+        sides = (self.left, self.left_rows[pairs]), (self.right, self.right_rows[pairs])
+        for ours, theirs in (sides, sides[::-1]):
+            owner, difference = np.arange(len(pairs)), np.zeros(len(pairs), np.int64)
+            for (profiles, rows), name, sign in ((theirs, other, 1), (ours, one, -1)):
+                for part in name:
+                    field = profiles.fields[self.layout.index_of(part) or 0]
+                    kept, at = field.positions(rows[owner])
+                    hashes = field.values.feature(hashed)[field.codes[at]]
+                    kept, hashes = kept[hashes != 0], hashes[hashes != 0]
+                    owner, difference = owner[kept], difference[kept] + sign * hashes
+            crossings[pairs] += np.bincount(owner[difference == 0], minlength=len(pairs)) > 0
+        return crossings
