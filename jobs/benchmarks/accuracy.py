@@ -2,17 +2,21 @@
 
 FOLDER holds a sub-folder for each set, with `policies` (or `customers`) and `truth` files as CSV or Parquet.
 A set is run with its `config.toml` or with `FOLDER/<set>.toml` if there is one, and with none otherwise.
+Where the truth covers only some clients, a pair counts if either of its records is in it.
 Calibration is then measured on generated records. A few sets are known by name:
 
 book        every CSV file but the truth is a source, and the truth has each record's `party_type`
 exports     every file must give what `reference_plain.csv` gives, or be refused
 golden      each file's golden records are shown
 hard-cases  is planted in generated records
+real-life   each file of cases is planted in generated records, with its SSNs and without
 write-up    has no ids or truth, and is run with the weighted scorer
 """
 
 import argparse
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +25,7 @@ from pyspark.sql import SparkSession
 
 import policyfold
 from pairwise import pairwise
+from planted_cases import failures, planted, without_ssns
 from policyfold.config.masking import mask_ssns
 from policyfold.config.settings import Config
 from policyfold.spark.session import spark_session
@@ -58,8 +63,8 @@ def clients_of(truth: pd.DataFrame) -> "pd.Series[str]":
 
 def show(name: str, client: "pd.Series[str]", group: "pd.Series[int]") -> None:
     # A truth that is by row does not know the second person of a joint name.
-    group = group[group.index.isin(client.index)]
-    found = pairwise(client[group.index], group)
+    group = group[group.index.isin(client.index) | ~group.index.str.contains("#")]
+    found = pairwise(client.reindex(group.index), group)
     print(
         f"{name:12} {len(group):>9,} records  precision {found.precision:.4f}  recall {found.recall:.4f}  "
         f"F1 {found.f1:.4f}  false {found.false_pairs:,}  missed {found.missed_pairs:,}"
@@ -106,8 +111,32 @@ def check_golden(bench: Bench, folder: Path) -> None:
             print(f"{folder.name:12} {path.name}: {mask_ssns(' | '.join(filter(None, row)))}")
 
 
+def check_real_life(bench: Bench, folder: Path, seed: int) -> None:
+    policies = generate_tables(20_000, seed)[0].to_pandas()
+    for path in sorted(folder.glob("*.csv")):
+        given = read(path)
+        if "ssn" not in given:
+            groups = bench.run(path.name, path)["group_id"].nunique()
+            print(f"{folder.name:12} {path.name}, alone: {len(given)} people in {groups} groups")
+            continue
+        for label, cases in (("with SSNs", given), ("without", without_ssns(given))):
+            group = bench.run(f"{path.stem} {label}", planted(policies, cases))["group_id"]
+            if "case" in cases:
+                wrong, missed = failures(cases, group)
+                result = f"{cases['case'].nunique()} cases; wrong merges {wrong}; misses {missed}"
+            else:
+                result = f"{len(cases)} people in {group[cases['policy_id']].nunique()} groups"
+            print(f"{folder.name:12} {path.name}, {label}: {result}")
+
+
 def check_set(bench: Bench, folder: Path, seed: int) -> None:
-    if check := {"book": check_book, "exports": check_exports, "golden": check_golden}.get(folder.name):
+    checks: dict[str, Callable[[Bench, Path], None]] = {
+        "book": check_book,
+        "exports": check_exports,
+        "golden": check_golden,
+        "real-life": partial(check_real_life, seed=seed),
+    }
+    if check := checks.get(folder.name):
         check(bench, folder)
         return
     source = next((path for name in ("policies", "customers") for path in folder.glob(f"{name}.*")), None)
@@ -135,13 +164,14 @@ def check_set(bench: Bench, folder: Path, seed: int) -> None:
     )
 
 
-def check_generated(bench: Bench, rows: int, seed: int) -> None:
-    policies, truth = (table.to_pandas() for table in generate_tables(rows, seed))
-    client, members = clients_of(truth), bench.run("generated", policies)
+def check_generated(bench: Bench, rows: int, seed: int, *, ssn: bool) -> None:
+    policies, truth = (table.to_pandas() for table in generate_tables(rows, seed, ssn=ssn))
+    name = "generated" if ssn else "no-ssn"
+    client, members = clients_of(truth), bench.run(name, policies)
     members = members[members.index.isin(client.index)]
-    show("generated", client, members["group_id"])
+    show(name, client, members["group_id"])
     members["client"] = client
-    review = bench.table("generated", "review").sort_values("doubt", ascending=False)
+    review = bench.table(name, "review").sort_values("doubt", ascending=False)
     show_calibration(members, review)
     show_review(members, review[: rows // 100])
 
@@ -173,6 +203,10 @@ def show_review(members: pd.DataFrame, first_rows: pd.DataFrame) -> None:
         + one["group_id"][same_group & ~same_client].nunique()
     )
     print(f"review's first {len(first_rows):,} rows name {caught:,} of {errors:,} errors")
+    first_merge = np.flatnonzero(same_group & ~same_client)[:1] + 1
+    print(
+        f"{(same_client != same_group)[:100].sum()} of its first 100 are errors; first wrong merge: {first_merge}"
+    )
 
 
 def main() -> None:
@@ -188,7 +222,8 @@ def main() -> None:
             if not arguments.only or folder.name in arguments.only:
                 check_set(bench, folder, arguments.seed)
         if not arguments.only or "generated" in arguments.only:
-            check_generated(bench, arguments.rows, arguments.seed)
+            for ssn in (True, False):
+                check_generated(bench, arguments.rows, arguments.seed, ssn=ssn)
 
 
 if __name__ == "__main__":

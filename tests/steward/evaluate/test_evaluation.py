@@ -56,9 +56,8 @@ def test_misses_that_never_met_share_no_leader_and_no_key(spark, store, result, 
 
 def test_a_higher_threshold_sets_weakly_held_records_apart(result, labelled):
     highest, recalls = result.thresholds[-1], [point.recall for point in result.thresholds]
-    found = (
-        labelled["group_id"].astype(str).where(labelled["score"] >= highest.threshold, labelled["record_id"])
-    )
+    leaves = labelled["score"].between(result.threshold, highest.threshold, inclusive="left")
+    found = labelled["record_id"].where(leaves, labelled["group_id"].astype(str))
     assert highest.recall == pytest.approx(pairwise(labelled["client"], found).recall)
     assert recalls == sorted(recalls, reverse=True)
     assert recalls[0] > result.recall
