@@ -203,10 +203,11 @@ def show_review(members: pd.DataFrame, first_rows: pd.DataFrame) -> None:
         + one["group_id"][same_group & ~same_client].nunique()
     )
     print(f"review's first {len(first_rows):,} rows name {caught:,} of {errors:,} errors")
-    first_merge = np.flatnonzero(same_group & ~same_client)[:1] + 1
-    print(
-        f"{(same_client != same_group)[:100].sum()} of its first 100 are errors; first wrong merge: {first_merge}"
+    first_merge, among_first = (
+        np.flatnonzero(same_group & ~same_client)[:1] + 1,
+        (same_client != same_group)[:100],
     )
+    print(f"{among_first.sum()} of its first 100 are errors; the first wrong merge is row {first_merge}")
 
 
 def main() -> None:

@@ -36,6 +36,23 @@ def test_the_newest_wins_for_what_changes_and_the_records_vote_on_the_rest():
     ]
 
 
+@pytest.mark.parametrize(
+    ("dates", "published"),
+    [("1969-12-31 1969-12-31 1969-12-21", "1969-12-31"), ("1966-01-01 1966-09-23", "1966-09-23")],
+)
+def test_a_heaped_day_loses_to_another_unless_records_repeat_it(dates, published):
+    rows = [
+        f"G{at}|Margaret|Okafor|287-41-7305|{date}|412 Maple Ave|Dayton|"
+        for at, date in enumerate(dates.split())
+    ]
+    assert golden(*rows)["dob"] == published
+
+
+def test_a_full_name_in_lower_case_is_not_turned_round():
+    record = golden("1|Harper James|412 Maple Ave", columns="policy_id name street")
+    assert (record["given_name"], record["surname"]) == ("Harper", "James")
+
+
 def test_a_typo_in_the_newest_record_is_outvoted():
     rows = [f"G{year}|{MARGARET}|412 Maple Ave|Dayton|{year}" for year in (2021, 2022, 2023)]
     record = golden(*rows[:2], rows[2].replace("Okafor", "Okafro").replace("Maple", "Mapel"))

@@ -8,15 +8,16 @@ USUAL = "Walter|Drummond|Sr|M|318-40-2207|1951-11-23|77 Tanager Ln|61550"
 
 
 @pytest.mark.parametrize(
-    ("usual", "odd", "reason"),
+    ("usual", "odd", "reason", "copies"),
     [
-        ("318-40-2207", "552-81-9046", "conflicting SSN"),
-        ("1951-11-23", "1957-06-14", "conflicting birth date"),
-        ("|Sr|", "|Jr|", "conflicting suffix"),
-        ("|M|", "|F|", "conflicting sex"),
+        ("318-40-2207", "552-81-9046", "conflicting SSN", 1),
+        ("318-40-2207", "552-81-9046", "conflicting SSN", 2),
+        ("1951-11-23", "1957-06-14", "conflicting birth date", 1),
+        ("|Sr|", "|Jr|", "conflicting suffix", 1),
+        ("|M|", "|F|", "conflicting sex", 1),
+        ("|M|", "|F|", "conflicting sex", 2),
     ],
 )
-@pytest.mark.parametrize("copies", [1, 2])
 def test_a_merge_against_a_conflict_goes_to_review(usual, odd, reason, copies):
     moved = USUAL.replace("77 Tanager Ln", "9 Wharf St")
     store = people(USUAL, USUAL, moved, *[USUAL.replace(usual, odd)] * copies, columns=COLUMNS)

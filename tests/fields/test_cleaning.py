@@ -106,7 +106,7 @@ def test_placeholders_are_missing(kind, blank):
         *(("birth_date", date) for date in ("1900-01-01", "1/1/1900", "0000-00-00", "9999-12-31", "0")),
         *(
             ("street", street)
-            for street in ("Address Unknown", "General Delivery", "HOMELESS", "Bad address")
+            for street in ("Address Unknown", "General Delivery", "HOMELESS", "No Fixed Abode")
         ),
         ("postcode", "00000"),
         ("phone", "000-000-0000"),
@@ -151,9 +151,15 @@ def test_other_scripts_are_kept(name):
         ("HAVERKAMP MILDRED J", ["MILDRED", "J", "HAVERKAMP", ""]),
         ("SMITH JOHN JR", ["JOHN", "", "SMITH", "JR"]),
         ("Mary Ann S", ["MARY", "ANN", "S", ""]),
-        ("Taylor James", ["TAYLOR", "", "JAMES", ""]),
         ("F. Scott Ridgeway", ["F", "SCOTT", "RIDGEWAY", ""]),
         ("Mrs. Chester Applewhite", ["", "", "APPLEWHITE", ""]),
+        ("De Andre Whitlow", ["DEANDRE", "", "WHITLOW", ""]),
+        ("Baron Davis", ["BARON", "", "DAVIS", ""]),
+        ("Porter Langhorne V", ["PORTER", "", "LANGHORNE", "V"]),
+        ("Lamont Gaskill Junior", ["LAMONT", "", "GASKILL", "JR"]),
+        ("Ann Senior", ["ANN", "", "SENIOR", ""]),
+        ("NELSON KEITH", ["KEITH", "", "NELSON", ""]),
+        ("Wife of Norbert Szabo", ["", "", "SZABO", ""]),
         ("Mrs Reyes", ["", "", "REYES", ""]),
         ("Baby Boy B Okonjo", ["", "", "OKONJO", "B"]),
         ("John Doe", ["", "", "", ""]),
@@ -181,7 +187,21 @@ def test_a_title_states_a_sex_and_a_given_name_suggests_one(name, sex):
 
 
 @pytest.mark.parametrize(
-    "name", ["Babette", "Boyd", "Girlie", "Twinkle", "Son", "Maleah", "Major", "Dean", "Md"]
+    "name",
+    [
+        "Babette",
+        "Boyd",
+        "Girlie",
+        "Twinkle",
+        "Son",
+        "Maleah",
+        "Major",
+        "Dean",
+        "Md",
+        "Baron",
+        "Judge",
+        "Minor",
+    ],
 )
 def test_a_name_that_looks_like_a_stock_name_or_a_title_is_kept(name):
     assert cleaned("given_name", name)[0] == name.upper()
@@ -201,6 +221,7 @@ def test_a_name_that_looks_like_a_stock_name_or_a_title_is_kept(name):
         ("12 Lantern Hill Rd Lot 4 Salem OR", ["12 LANTERN HILL RD #4", "", "SALEM", "OR"]),
         ("Apt 9, 215 Canal St, Hagatna, Guam 96910", ["215 CANAL ST #9", "96910", "HAGATNA", "GU"]),
         ("PSC 41, Box 2207, APO, AE 09464", ["PSC 41 #2207", "9464", "APO", "AE"]),
+        ("7 Weir St, Flat Rock, MI 48134", ["7 WEIR ST", "48134", "FLAT ROCK", "MI"]),
         ("18 Larkspur Ct", ["18 LARKSPUR CT", "", "", ""]),
         ("P.O. Box 12987", ["PO BOX 12987", "", "", ""]),
     ],

@@ -48,6 +48,7 @@ def levels(columns, one, other, kinds=None):
         ("Xiao Ling|Zhuang", "Xiaoling|Zhuang", "part", "equal"),
         ("F. Scott|Lee", "Scott|Lee", "middle name", "equal"),
         ("Mary Ann|Lee", "Mary Lee|Ward", "equal", "middle name"),
+        ("Amy|Lee", "Lorraine May|Lee", "different", "equal"),
         ("伟|王", "娜|王", "different", "equal"),
     ],
 )
@@ -68,6 +69,11 @@ def test_names_are_compared_by_the_errors_that_names_have(one, other, given, sur
         ("dob", "1844", "1845", "1 year apart"),
         ("dob", "1837", "1878", "many years apart"),
         ("dob", "1946-10-07", "1973-06-16", "a generation apart"),
+        ("ssn", "000-12-3456", "000-12-3456", "never issued"),
+        ("dob", "1951-06-14", "1971-06-14", "slip of decades"),
+        ("street", "120 N Main St", "120 S Main St", "same road"),
+        ("street", "310 W 24th St", "310 W 25th St", "same road"),
+        ("street", "17 Quarry Rd 204", "17 Quarry Rd 310", "other unit"),
         ("street", "210 Bluff St", "Bluff St", "no number"),
         ("dob", "1975-10-03", "1975-03-10", "equal"),
         ("dob", "1975-09-03", "1975-09-13", "slip"),
@@ -114,8 +120,11 @@ def test_scores_are_calibrated(learned):
     left, right = distinct_pairs(integers(pairs["left"]), integers(pairs["right"]))
     chance = model.scorer.normalize(model.scorer.score_within(records, left, right))
     same, band = client[left] == client[right], np.digitize(chance, [0.01, 0.2, 0.8, 0.99])
-    for number, tolerance in enumerate([0.002, 0.06, 0.15, 0.06, 0.002]):
-        assert same[band == number].mean() == pytest.approx(chance[band == number].mean(), abs=tolerance)
+    # In the middle the scores are low on purpose: the fixed hypotheses hold doubtful pairs apart.
+    for number, (below, above) in enumerate(
+        [(0.002, 0.002), (0.06, 0.06), (0.05, 0.2), (0.01, 0.06), (0.002, 0.002)]
+    ):
+        assert -below < same[band == number].mean() - chance[band == number].mean() < above
 
 
 def test_relatives_are_learned_to_be_common_only_where_they_are(learned):

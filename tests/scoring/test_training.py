@@ -110,4 +110,4 @@ def test_agreeing_with_one_of_many_values_weighs_less_than_with_the_only_one():
     only, one_of_many = (
         model.scorer.breakdown(profiles, 0, at).weights[model.layout.index_of("street")] for at in (1, 2)
     )
-    assert one_of_many == pytest.approx(only - np.log2(5) / 2, abs=0.01)
+    assert one_of_many == pytest.approx(only - np.log2(5), abs=0.01)

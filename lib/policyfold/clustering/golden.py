@@ -157,7 +157,14 @@ class _Election:
     def _birth_date_rating(self) -> _Rating:
         """Cleaning ignores the order of day and month, so dates vote by their ISO text."""
         rating, hashes = self._rating("birth_date"), hash_strings(self.values["birth_date"])
-        return rating._replace(value_hash=hashes, votes=self._votes(hashes))
+        votes = self._votes(hashes)
+        # Cleaning keeps only the year of 1 January, but some people were born then.
+        is_repeated_day = (
+            (votes > 1) & (rating.quality > _FILLER) & text.matches(self.values["birth_date"], "-")
+        )
+        return rating._replace(
+            quality=np.where(is_repeated_day, _WHOLE, rating.quality), value_hash=hashes, votes=votes
+        )
 
     def _rating(self, name: str) -> _Rating:
         layout, raw = self._layout, value_of(self.values, name)

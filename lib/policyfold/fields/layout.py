@@ -17,7 +17,12 @@ from policyfold.fields.parties.split import NAME_KINDS
 from policyfold.fields.similarity import SIMILARITIES
 
 _COMPARISONS = list(dict.fromkeys(comparison for kind in KINDS.values() for comparison in kind.comparisons))
-_NOT_IN_VERSION_0 = {("given_name", "middle_name"), ("given_name", "sex"), ("full_name", "sex")}
+_NOT_IN_VERSION_0 = {
+    ("given_name", "middle_name"),
+    ("middle_name", "suffix"),
+    ("given_name", "sex"),
+    ("full_name", "sex"),
+}
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ from policyfold.fields import text
 from policyfold.fields.spellings import standard_text
 from policyfold.fields.vocabulary import Vocabulary
 
+_POLYNOMIAL_BASE = 1_099_511_628_211
+
 
 def _prefix(values: Vocabulary, length: int) -> Ints:
     return hash_strings(pc.utf8_slice_codeunits(values.strings, 0, length))
@@ -36,14 +38,19 @@ def _soundex(values: Vocabulary, _: int) -> Ints:
     return hash_strings(pa.array(list(map(_soundex_of, values.unspaced.texts.tolist())), pa.string()))
 
 
-def letter_sums(values: Vocabulary) -> Ints:
-    """Hash each value's characters, whatever their order. Two values joined have the sum of their hashes."""
-    data, bounds = string_bytes(values.unspaced.strings)
-    return sum_between(mix(np.arange(256))[data], bounds)
-
-
 def _letters(values: Vocabulary, _: int) -> Ints:
-    return mix(values.feature(letter_sums))
+    """Hash each value's characters, whatever their order."""
+    data, bounds = string_bytes(values.unspaced.strings)
+    return mix(sum_between(mix(np.arange(256))[data], bounds))
+
+
+def joinable_hashes(values: Vocabulary) -> tuple[Ints, Ints]:
+    """Return a hash and a factor for each value. Joining a and b gives `hash[a] * factor[b] + hash[b]`."""
+    data, bounds = string_bytes(values.unspaced.strings)
+    lengths = np.diff(bounds)
+    powers = np.cumprod(np.append(1, np.full(lengths.max(initial=0), _POLYNOMIAL_BASE)))
+    owner, position = spans(lengths)
+    return sum_between(data * powers[lengths[owner] - position - 1], bounds), powers[lengths]
 
 
 def _trigrams(values: Vocabulary) -> tuple[Ints, Ints, Ints]:

@@ -13,7 +13,7 @@ from policyfold.fields.layout import Layout
 from policyfold.fields.profiles import Profiles
 from policyfold.scoring.dependence import Dependence, group_weights
 from policyfold.scoring.field_weights import FieldWeights
-from policyfold.scoring.hypotheses import HYPOTHESES, MISSING_LEVEL
+from policyfold.scoring.hypotheses import HYPOTHESES, MISSING_LEVEL, NO_FIELD
 from policyfold.scoring.levels import compare_pairs
 from policyfold.scoring.parameters import FINER_AGREED, FINER_DIFFERED, Parameters
 from policyfold.scoring.scorer import UNSCORED, Breakdown, Scorer
@@ -102,12 +102,17 @@ class FellegiSunterScorer(Scorer):
 
     def _is_raised(self, kind: str, compared: list[FieldLevels]) -> Flags:
         """Flag the pairs for which a hypothesis is weighed."""
-        is_raised = np.ones(len(compared[0].best), bool)
-        for name, levels in HYPOTHESES[kind].raised_by.items():
-            if (at := self._layout.index_of(name)) is not None:
-                names = [*(level.name for level in self._layout.fields[at].comparison.levels), MISSING_LEVEL]
-                is_raised &= np.isin(names, levels)[compared[at].best]
+        rules = HYPOTHESES[kind].raised_by
+        is_raised = np.full(len(compared[0].best), not rules)
+        for rule in rules:
+            is_raised |= np.all([self._has_level(compared, *condition) for condition in rule.items()], axis=0)
         return is_raised
+
+    def _has_level(self, compared: list[FieldLevels], name: str, levels: tuple[str, ...]) -> Flags:
+        if (at := self._layout.index_of(name)) is None:
+            return np.full(len(compared[0].best), NO_FIELD in levels)
+        names = [*(level.name for level in self._layout.fields[at].comparison.levels), MISSING_LEVEL]
+        return np.array([name in levels for name in names])[compared[at].best]
 
     def _share_enough_fields(self, compared: list[FieldLevels]) -> Flags:
         shared: dict[str, Ints] = {}

@@ -68,7 +68,7 @@ class FieldWeights:
         return np.where(is_part, self._part_adjustments[listed_at], self._adjustments[listed_at])
 
     def _combine(self, field: FieldLevels, weights: Floats) -> Floats:
-        """Reduce the weights of value pairs to one for each profile pair: halfway from the best to the usual.
+        """Reduce the weights of value pairs to one for each profile pair.
 
         A value that several records hold on both sides outweighs a value held once, which may be a typo.
         """
@@ -81,7 +81,7 @@ class FieldWeights:
         best, has_repeated = pairs.reduce(np.maximum, weights), np.isfinite(best_repeated)
         if self._comparison.can_change:
             disagrees = has_repeated & ~self._agrees[field.best[pairs.pairs]]
-            return np.where(disagrees, best_repeated, (best + pairs.expected_weight(weights)) / 2)
+            return np.where(disagrees, best_repeated, pairs.expected_weight(weights))
         return (np.where(has_repeated, best_repeated, best) + pairs.mean(weights)) / 2
 
 

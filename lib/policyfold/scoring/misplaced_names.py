@@ -10,21 +10,23 @@ from policyfold.fields.comparison import NOT_COMPARABLE
 from policyfold.fields.layout import Layout
 from policyfold.fields.names.likeness import is_initial
 from policyfold.fields.profiles import Profiles
-from policyfold.fields.value_parts import letter_sums, part_hashes
+from policyfold.fields.value_parts import joinable_hashes, part_hashes
 from policyfold.fields.vocabulary import Vocabulary
 from policyfold.scoring.value_pairs import MISSING, FieldLevels
 
 # A name is one field, or two written as one word.
 _Name = tuple[str, ...]
+_Hashes = tuple[Ints, Ints]  # as `joinable_hashes` gives them, with 0 for a value to leave out
 _GIVEN, _MIDDLE, _SURNAME = "given_name", "middle_name", "surname"
 
 
-def _whole_words(values: Vocabulary) -> Ints:
-    return np.where(values.feature(is_initial), 0, values.feature(letter_sums))
+def _whole_words(values: Vocabulary) -> _Hashes:
+    hashes, factors = joinable_hashes(values)
+    return np.where(values.feature(is_initial), 0, hashes), factors
 
 
-def _initials(values: Vocabulary) -> Ints:
-    return part_hashes(values, "prefix", 1)
+def _initials(values: Vocabulary) -> _Hashes:
+    return part_hashes(values, "prefix", 1), np.zeros(len(values), np.int64)
 
 
 @dataclass(frozen=True)
@@ -65,22 +67,16 @@ class MisplacedNames:
         """Credit Mary Ann against Maryann, and against Ann."""
         joined = self._crossings((_GIVEN,), (_GIVEN, _MIDDLE), self._has_value_below(_GIVEN, "nickname")) > 0
         self._raise_to(_GIVEN, "part", joined)
-        differs, middle_differs = self._is_below(_GIVEN, "middle name"), self._is_below(_MIDDLE, "initial")
-        in_use = (
-            self._crossings((_GIVEN,), (_MIDDLE,), differs | middle_differs & self._has_middle_names()) > 0
+        differs = self._is_below(_GIVEN, "middle name")
+        middle_differs = self._is_below(_MIDDLE, "initial") & (
+            self.compared[self._index(_MIDDLE)].best != MISSING
         )
-        # Wayne E. is Eric W.
-        in_use |= (
-            self._crossings(
-                (_GIVEN,), (_MIDDLE,), differs & self._has_level(_MIDDLE, "other initial"), _initials
-            )
-            == 2
-        )
-        self._set_level(_GIVEN, "middle name", in_use & differs)
-        self._excuse_middle_name(joined | in_use)
-
-    def _has_middle_names(self) -> Flags:
-        return np.asarray(self._field(_MIDDLE, "equal")[0].best != MISSING)
+        in_use = self._crossings((_GIVEN,), (_MIDDLE,), differs | middle_differs) > 0
+        # Wayne E. is Eric W., but Grace Ellen is not Ellen Ruth.
+        is_turned = self._crossings((_GIVEN,), (_MIDDLE,), middle_differs, _initials) == 2
+        is_turned &= in_use | differs & self._has_level(_MIDDLE, "other initial")
+        self._set_level(_GIVEN, "middle name", differs & (in_use | is_turned))
+        self._excuse_middle_name(joined | is_turned | in_use & ~differs)
 
     def _find_maiden_name(self) -> None:
         """Credit Mary Ann Lee against Mary Lee Ward."""
@@ -101,9 +97,13 @@ class MisplacedNames:
     def _excuse_middle_name(self, where: Flags) -> None:
         self._set_level(_MIDDLE, "given name", where & self._is_below(_MIDDLE, "initial"))
 
-    def _field(self, name: str, level: str) -> tuple[FieldLevels, int]:
+    def _index(self, name: str) -> int:
         at = self.layout.index_of(name)
         assert at is not None
+        return at
+
+    def _field(self, name: str, level: str) -> tuple[FieldLevels, int]:
+        at = self._index(name)
         return self.compared[at], self.layout.fields[at].comparison.level_index(level)
 
     def _has_level(self, name: str, level: str) -> Flags:
@@ -136,19 +136,25 @@ class MisplacedNames:
         return np.asarray(changed)
 
     def _crossings(
-        self, one: _Name, other: _Name, among: Flags, hashed: Callable[[Vocabulary], Ints] = _whole_words
+        self, one: _Name, other: _Name, among: Flags, hashed: Callable[[Vocabulary], _Hashes] = _whole_words
     ) -> Ints:
         """Count in how many directions, 0 to 2, the name `one` of a side is the name `other` of the other."""
         pairs, crossings = np.flatnonzero(among), np.zeros(len(among), np.int64)
         sides = (self.left, self.left_rows[pairs]), (self.right, self.right_rows[pairs])
         for ours, theirs in (sides, sides[::-1]):
-            owner, difference = np.arange(len(pairs)), np.zeros(len(pairs), np.int64)
-            for (profiles, rows), name, sign in ((theirs, other, 1), (ours, one, -1)):
-                for part in name:
-                    field = profiles.fields[self.layout.index_of(part) or 0]
-                    kept, at = field.positions(rows[owner])
-                    hashes = field.values.feature(hashed)[field.codes[at]]
-                    kept, hashes = kept[hashes != 0], hashes[hashes != 0]
-                    owner, difference = owner[kept], difference[kept] + sign * hashes
-            crossings[pairs] += np.bincount(owner[difference == 0], minlength=len(pairs)) > 0
+            owner, joined = self._joined(*theirs, other, hashed)
+            kept, own = self._joined(ours[0], ours[1][owner], one, hashed)
+            crossings[pairs] += np.bincount(owner[kept[own == joined[kept]]], minlength=len(pairs)) > 0
         return crossings
+
+    def _joined(
+        self, profiles: Profiles, rows: Ints, name: _Name, hashed: Callable[[Vocabulary], _Hashes]
+    ) -> _Hashes:
+        """Hash each way of writing `name` from a row's values. Return indices into `rows`, and hashes."""
+        owner, joined = np.arange(len(rows)), np.zeros(len(rows), np.int64)
+        for part in name:
+            field = profiles.fields[self._index(part)]
+            kept, at = field.positions(rows[owner])
+            hashes, factors = (column[field.codes[at]] for column in field.values.feature(hashed))
+            owner, joined = owner[kept][hashes != 0], (joined[kept] * factors + hashes)[hashes != 0]
+        return owner, joined

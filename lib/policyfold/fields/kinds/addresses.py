@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from policyfold.arrays import Flags, Ints, Strings
+from policyfold.arrays import Flags, Ints, Strings, hash_strings
 from policyfold.fields import text
 from policyfold.fields.comparison import HOUSEMATE, NAMESAKE, TWIN, TYPO, Comparison, Kind, Level
 from policyfold.fields.similarity import edits, ratio, shared_words
@@ -28,8 +28,12 @@ _DIRECTION = "|".join([*DIRECTIONS, *DIRECTIONS.values()])
 _STATE = "|".join([*STATES, *(rf"{code[0]}\.?{code[1]}" for code in STATES.values())])
 _POSTCODE = r"\d{5}(?:[ -]?\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d"
 _UNIT_WORD = "|".join(word for word, short in STREET_WORDS.items() if short == "#")
-_UNIT = rf"(?:(?:{_UNIT_WORD})\b[.# ]*|# *)[^ ,]+|(?:{NUMBERED_UNITS})[.# ]+(?:\d[^ ,]*|[A-Z]\d*\b)"
+_UNIT_NUMBER = rf"[^ ,]*\d[^ ,]*|[A-Z]{{1,2}}\b|(?:{BARE_UNITS})\b"
+_UNIT = rf"(?:(?:{_UNIT_WORD})\b[.# ]*|# *|(?:{NUMBERED_UNITS})[.# ]+)(?:{_UNIT_NUMBER})"
 _BOX = r"(?:P\.? ?O\.? |POST OFFICE |[A-Z. ]+\d+ )?BOX \d+|POB \d+"
+# One keystroke in any of these gives another address: N Main St, 42nd St, Quarry Rd 204.
+_DIRECTION_WORD = rf"\b(?P<word>{_DIRECTION})\b"
+_ORDINAL, _LAST_WORD = r" (?P<number>\d+)(?:ST|ND|RD|TH)\b", rf" (?:{_TYPE}) (?P<word>\d+[A-Z]?|[A-Z])$"
 # The shapes by which a column's values are recognised.
 STREET_SHAPE = rf"(?i)^\d+\w* .*\b({_TYPE})\b|^P\.? ?O\.? BOX \d"
 LINE_SHAPE = rf"(?i)^(\d|P\.? ?O\b).*[ ,]({_STATE})[ ,]+({_POSTCODE})\b"
@@ -107,6 +111,10 @@ def _has_house_number(values: Vocabulary) -> Flags:
     return text.matches(values.strings, r"^\d+[A-Z]? |\bBOX \d")
 
 
+def _part_hashes(values: Vocabulary, pattern: str) -> Ints:
+    return hash_strings(text.extract(values.strings, pattern)[0])
+
+
 def _compare_streets(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     unit, texts = values.feature(_has_unit), values.unspaced.texts
     likeness = ratio(texts[left], texts[right])
@@ -116,12 +124,19 @@ def _compare_streets(values: Vocabulary, left: Ints, right: Ints) -> dict[str, F
     same_building, within = np.zeros((2, len(left)), bool)
     same_building[at] = same_part(values, left[at], right[at], "building")
     within[at] = shared_words(values.texts[left[at]], values.texts[right[at]]) >= 0.9
+    is_close = same_number & ((likeness >= 0.75) | within)
+
+    def differ(pattern: str) -> Flags:
+        part = values.feature(_part_hashes, pattern)
+        return np.asarray((part[left] != part[right]) & (part[left] != 0) & (part[right] != 0))
+
     return {
         "equal": likeness == 1,
-        "other unit": same_building & unit[left] & unit[right],
-        TYPO: same_building | same_number & ((likeness >= 0.75) | within),
+        "other unit": same_building & unit[left] & unit[right]
+        | is_close & ~same_building & differ(_LAST_WORD),
+        TYPO: same_building | is_close & ~differ(_DIRECTION_WORD) & ~differ(_ORDINAL),
         "no number": ((likeness >= 0.8) | within) & ~(numbered[left] & numbered[right]),
-        "same road": (likeness >= 0.8) | within,
+        "same road": (likeness >= 0.8) | within | is_close,
         "alike": (likeness >= 0.65) | same_number & (likeness >= 0.5),
     }
 

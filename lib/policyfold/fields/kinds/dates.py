@@ -28,7 +28,7 @@ from policyfold.fields.vocabulary import Vocabulary
 
 _UNIX_EPOCH = 19700101
 _HEAPED_DAYS = ("0101", "1231")  # what a form gets when only the year is known
-_GENERATION = 15  # years
+_GENERATION, _LIFETIME = 15, 60  # in years: how far apart a parent and a child may be born
 
 
 def _clean_date(values: Strings) -> list[Strings]:
@@ -74,10 +74,11 @@ def _compare_dates(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Fla
     return {
         "slip in the year": has_bare & (years > 5) & (edits(values.feature(_years), left, right) == 1),
         **{level: has_bare & (years <= most) for level, most in _YEARS_APART.items()},
+        "slip of decades": (typos == 1) & (years >= _GENERATION) & (years < _LIFETIME),
         TYPO: (typos == 1) | (dates[left] % 1_000_000 == dates[right] % 1_000_000),
         "same year": same_year,
-        "a generation apart": years >= _GENERATION,
         TWO_TYPOS: typos == 2,
+        "a generation apart": years >= _GENERATION,
     }
 
 
@@ -94,7 +95,10 @@ BIRTH_DATE = Comparison(
     "birth_date",
     (
         Level("equal", 0.91, 6e-5, term_frequency=True),
-        Level(TYPO, 0.06, 0.002, term_frequency=True),
+        Level(TYPO, 0.055, 0.0018, term_frequency=True),
+        Level(
+            "slip of decades", 0.005, 0.0002, term_frequency=True, conflicts=True, lookalikes={NAMESAKE: 0.01}
+        ),
         Level(
             "partial",
             0.79,
@@ -127,7 +131,7 @@ BIRTH_DATE = Comparison(
             lookalikes={NAMESAKE: 1.0},
         ),
         Level("same year", 0.01, 0.013, agrees=False),
-        Level(TWO_TYPOS, 0.007, 0.01, agrees=False),
+        Level(TWO_TYPOS, 0.007, 0.02, agrees=False, lookalikes={NAMESAKE: 0.12}),
         Level("different", 0.007, 0.35, agrees=False, conflicts=True),
         Level("a generation apart", 0.006, 0.625, agrees=False, conflicts=True, lookalikes={NAMESAKE: 1.0}),
     ),

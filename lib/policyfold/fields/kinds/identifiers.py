@@ -62,8 +62,10 @@ def _is_itin(values: Vocabulary) -> Flags:
 def _is_never_issued(values: Vocabulary) -> Flags:
     number = values.feature(_as_integers)
     area, group, serial = number // 10**6, number // 10**4 % 100, number % 10**4
-    breaks_a_rule = (area == 666) | (area >= 900) & ~values.feature(_is_itin) | (group == 0) | (serial == 0)
-    return np.asarray(breaks_a_rule & (area > 0) & (area < 1000))
+    breaks_a_rule = (
+        np.isin(area, (0, 666)) | (area >= 900) & ~values.feature(_is_itin) | (group == 0) | (serial == 0)
+    )
+    return np.asarray(breaks_a_rule & (number >= 10**4) & (area < 1000))
 
 
 def _compare_numbers(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
@@ -115,7 +117,7 @@ SSN = Comparison(
     ),
     _compare_ssns,
     ("{}", "last({}, 4)", "prefix({}, 5)"),
-    shared_with={HOUSEMATE: 0.04, TWIN: 0.12, NAMESAKE: 0.04},
+    shared_with={HOUSEMATE: 0.04, TWIN: 0.12, NAMESAKE: 0.12},
     distinctive=True,
     filler_names=5,
     partial=_is_last_four,

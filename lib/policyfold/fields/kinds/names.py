@@ -54,8 +54,11 @@ def _clean_suffix(values: Strings) -> list[Strings]:
 
 
 def _clean_middle(values: Strings) -> list[Strings]:
-    """Drop a leading particle, as from the "del Rosario" of María del Rosario."""
-    return [text.replace(text.words(values), rf"^(({PARTICLES}) )+", "")]
+    """Return the middle name, less a particle as in "del Rosario", and a suffix that stands with it."""
+    middle, suffix = text.extract(
+        text.words(values), rf"^(?:(?:{PARTICLES}) )*(?P<middle>.*?)(?:(?:^| )(?P<suffix>{SUFFIXES}))?$"
+    )
+    return [middle, *_clean_suffix(suffix)]
 
 
 def _clean_surname(values: Strings) -> list[Strings]:
@@ -76,7 +79,9 @@ def _clean_forenames(parts: NameParts) -> list[Strings]:
     forenames, newborns_sex, birth_order = without_stock_forenames(
         text.words(text.joined(parts.given, parts.middle))
     )
-    given, middle = first_word(forenames)
+    # nameparser takes the "Wife of" of "Wife of Norbert" for a title.
+    forenames = text.replace(forenames, r"^(DA|DE|DI|LA|LE|MC) (\pL\pL)", r"\1\2")  # De Andre is DeAndre
+    given, middle = first_word(text.blank(forenames, text.matches(parts.title, r"(?i)\bOF$")))
     title = text.words(parts.title)
     (titled_sex,) = text.extract(text.translate_words(title, _SEXES), r"\b(?P<sex>[MF])\b")
     usual_sex = name_words.usual_sexes(given)
@@ -160,7 +165,7 @@ GIVEN = Comparison(
         Level(TYPO, 0.06, 0.001, term_frequency=True, lookalikes={TWIN: 0.05}),
         Level("sounds alike", 0.015, 0.0003, term_frequency=True, lookalikes={TWIN: 0.03}),
         Level("swapped", 0.01, 0.0005, is_ranked=False),
-        Level("middle name", 0.005, 0.001, is_ranked=False, lookalikes={HOUSEMATE: 0.005}),
+        Level("middle name", 0.005, 0.001, is_ranked=False, lookalikes={HOUSEMATE: 0.005, TWIN: 0.03}),
         Level("alike", 0.012, 0.003, lookalikes={TWIN: 0.2}),
         Level("another name", 0.003, 0.002, agrees=False, lookalikes={TWIN: 0.2, HOUSEMATE: 0.02}),
         *_initials(twin=0.3, housemate=0.15),
@@ -176,7 +181,7 @@ MIDDLE = Comparison(
     "middle_name",
     (
         Level("equal", 0.92, 0.01, term_frequency=True),
-        Level("alike", 0.06, 0.005),
+        Level("alike", 0.06, 0.005, lookalikes={TWIN: 0.2}),
         Level("given name", 0.01, 0.005, is_ranked=False),
         *_initials(),
         Level("a surname", 0.01, 0.05, agrees=False, is_ranked=False),
@@ -231,7 +236,7 @@ SEX = Comparison(
         Level("different", 0.004, 0.5, agrees=False, conflicts=True, most_m=0.01),
     ),
     _compare_sexes,
-    shared_with={TWIN: 0.5, NAMESAKE: 0.95},
+    shared_with={HOUSEMATE: 0.3, TWIN: 0.5, NAMESAKE: 0.95},
     identifying=False,
     partial=_is_guessed,
     own_levels={"equal by name": _is_guessed},
@@ -251,7 +256,7 @@ KINDS = (
     Kind(
         "middle_name",
         "middle name, middle initial, middle name initial, m name, m initial, middle, mi",
-        (MIDDLE,),
+        (MIDDLE, SUFFIX),
         _clean_middle,
         is_name=True,
     ),

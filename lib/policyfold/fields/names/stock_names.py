@@ -9,7 +9,7 @@ from policyfold.fields.names.parsing import first_word
 
 _ROLES = sorted(
     word_set(
-        """SPOUSE WIFE HUSBAND PARTNER CHILD CHILDREN DAUGHTER DEPENDENT DEPENDANT MINOR INSURED OWNER
+        """SPOUSE WIFE HUSBAND PARTNER CHILD CHILDREN DAUGHTER DEPENDENT DEPENDANT INSURED OWNER
         POLICYHOLDER BENEFICIARY DRIVER MEMBER CUSTOMER CLIENT PATIENT RESIDENT OCCUPANT TENANT ANONYMOUS
         UNIDENTIFIED UNNAMED UNKNOWN UNK TEST"""
     )
@@ -20,21 +20,19 @@ STOCK_SURNAMES = ["DOE", "TEST", *NO_SURNAME]
 _WITH_DOE = ["JOHN", "JANE", "J", "TEST", ""]
 _SEXES = {"BOY": "M", "BB": "M", "MALE": "M", "GIRL": "F", "BG": "F", "FEMALE": "F"}
 _BIRTH_ORDER = {"1": "A", "2": "B", "3": "C", "4": "D", "ONE": "A", "TWO": "B", "THREE": "C"}
-_BABY, _SEX = "(?:BABY|INFANT|NEWBORN|TWIN|TRIPLET) ?", "BOY|GIRL|MALE|FEMALE"
+_BABY, _SEX = "(?:BABY|INFANT|NEWBORN|TWIN|TRIPLET|CHILD|DEPENDENT) ?", "BOY|GIRL|MALE|FEMALE"
 # A hospital may add the mother's name: "Girl1Renee".
 _NEWBORN = (
     rf"^(?:{_BABY})*(?P<sex>{_SEX}|BB|BG|) ?(?:{_BABY})*(?P<order>[1-4]|[A-D]\b|ONE\b|TWO\b|THREE\b|).*$"
 )
-_IS_NEWBORN = rf"^((({_BABY})+({_SEX})?|{_SEX})(\b|\d)|(BB|BG) ?([1-4]|[A-D]\b))"
+_IS_NEWBORN = rf"^((({_BABY})+({_SEX})?|{_SEX})(\b|\d)|(BB|BG) ?([1-4]|[A-D]\b|$))"
 
 
 def without_stock_forenames(forenames: Strings) -> list[Strings]:
     """Blank stock given names. Return the rest, and a newborn's sex and its letter in a multiple birth."""
     is_newborn = text.matches(forenames, _IS_NEWBORN)
     sex, order = text.extract(text.blank(forenames, ~is_newborn), _NEWBORN)
-    is_role = text.is_one_of(first_word(forenames)[0], _ROLES) | text.matches(
-        forenames, r"\bOF( THE|$| HOUSE)"
-    )
+    is_role = text.is_one_of(first_word(forenames)[0], _ROLES) | text.matches(forenames, r"\bOF\b")
     kept = text.blank(forenames, is_newborn | is_role)
     return [kept, text.translate(sex, _SEXES), text.translate(order, _BIRTH_ORDER)]
 

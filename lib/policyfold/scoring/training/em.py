@@ -59,11 +59,11 @@ def fit(parameters: Parameters, data: TrainingData, counts: ValueCounts) -> Para
     return parameters
 
 
-def with_fixed_hypotheses(parameters: Parameters, layout: Layout) -> Parameters:
+def with_fixed_hypotheses(parameters: Parameters) -> Parameters:
     """Add the hypotheses whose odds are not learned. They come after EM, which they would bias."""
     relatives = dict(parameters.relatives)
     for kind, hypothesis in HYPOTHESES.items():
-        if hypothesis.raised_by and hypothesis.can_be_raised(layout):
+        if hypothesis.raised_by:
             resembled = relatives[hypothesis.resembles].shared if hypothesis.resembles else {}
             odds = rounded(hypothesis.fixed_odds * parameters.odds)
             relatives[kind] = Relative(odds=odds, shared=resembled | dict(hypothesis.shared))

@@ -67,7 +67,7 @@ def fit_scorer(records: Profiles, layout: Layout, sample: Sample) -> Fitted:
     clients = records.merge(np.arange(len(records)), client, len(records))
     for field, values in zip(layout.fields, clients.fields, strict=True):
         parameters.fields[field.name].repeat_weights = repeat_weights(field.comparison, values)
-    return Fitted(em.with_fixed_hypotheses(parameters, layout), matches, stock_names)
+    return Fitted(em.with_fixed_hypotheses(parameters), matches, stock_names)
 
 
 def _compared(records: Profiles, layout: Layout, sample: Sample, pairs: TrainingPairs) -> em.TrainingData:
