@@ -1,4 +1,4 @@
-"""People's names, and the sex that a title, a given name or a column of its own shows."""
+"""People's names. A title or a given name also shows a sex."""
 
 from functools import reduce
 
@@ -9,7 +9,6 @@ from policyfold.fields import text
 from policyfold.fields.comparison import (
     HOUSEMATE,
     NAMESAKE,
-    NOT_COMPARABLE,
     PARTIAL,
     TWIN,
     TYPO,
@@ -17,6 +16,7 @@ from policyfold.fields.comparison import (
     Kind,
     Level,
 )
+from policyfold.fields.kinds.sexes import SEX, marked_as_guessed, sex_of_title
 from policyfold.fields.names import likeness, name_words
 from policyfold.fields.names.name_words import PARTICLES, SUFFIXES
 from policyfold.fields.names.parsing import (
@@ -29,7 +29,6 @@ from policyfold.fields.names.parsing import (
 )
 from policyfold.fields.names.stock_names import without_stock_forenames, without_stock_pairs
 from policyfold.fields.profiles import VALUE_SEPARATOR
-from policyfold.fields.value_parts import same_part
 from policyfold.fields.vocabulary import Vocabulary
 
 _GENERATIONS = {
@@ -37,14 +36,6 @@ _GENERATIONS = {
     **{"1ST": "I", "2ND": "II", "3RD": "III", "4TH": "IV", "5TH": "V"},
 }
 _SAME_GENERATION = {"II": "JR", "I": "SR"}
-_SEXES = {
-    **dict.fromkeys(("MALE", "MAN", "MR", "MISTER", "MASTER", "SIR", "FR", "FATHER", "BROTHER"), "M"),
-    **dict.fromkeys(
-        ("FEMALE", "WOMAN", "MRS", "MS", "MISS", "MADAM", "DAME", "LADY", "SISTER", "MOTHER"), "F"
-    ),
-}
-_UNKNOWN_SEXES = ["U", "0", "9", "OTHER", "UNSPECIFIED", "UNDESIGNATED", "DECLINED", "NOT SPECIFIED"]
-GUESSED = "?"  # follows a sex that only the given name shows
 
 
 def _clean_suffix(values: Strings) -> list[Strings]:
@@ -66,34 +57,24 @@ def _clean_surname(values: Strings) -> list[Strings]:
     return [text.words(surname), *_clean_suffix(suffix)]
 
 
-def _clean_sex(values: Strings) -> list[Strings]:
-    return [
-        text.blank(
-            sex := text.translate(text.characters(values), _SEXES), text.is_one_of(sex, _UNKNOWN_SEXES)
-        )
-    ]
-
-
 def _clean_forenames(parts: NameParts) -> list[Strings]:
     """Return the given name, suffix, middle name and sex. A second given name is a middle name."""
     forenames, newborns_sex, birth_order = without_stock_forenames(
         text.words(text.joined(parts.given, parts.middle))
     )
-    # nameparser takes the "Wife of" of "Wife of Norbert" for a title.
     forenames = text.replace(forenames, r"^(DA|DE|DI|LA|LE|MC) (\pL\pL)", r"\1\2")  # De Andre is DeAndre
+    # nameparser takes the "Wife of" of "Wife of Norbert" for a title.
     given, middle = first_word(text.blank(forenames, text.matches(parts.title, r"(?i)\bOF$")))
     title = text.words(parts.title)
-    (titled_sex,) = text.extract(text.translate_words(title, _SEXES), r"\b(?P<sex>[MF])\b")
     usual_sex = name_words.usual_sexes(given)
     # "Mrs Chester Applewhite" is Chester's wife.
     is_husbands = text.matches(title, r"\bMRS\b") & text.is_one_of(usual_sex, ["M"])
-    guessed_sex = text.replace(usual_sex, "(.)", rf"\1{GUESSED}")
     with_nickname = pc.binary_join_element_wise(given, text.words(parts.nickname), VALUE_SEPARATOR)
     return [
         text.blank(pc.utf8_trim(with_nickname, VALUE_SEPARATOR), is_husbands),
         text.either(_clean_suffix(parts.suffix)[0], birth_order),
         text.blank(_clean_middle(text.without_placeholders(middle))[0], is_husbands),
-        reduce(text.either, (titled_sex, newborns_sex, guessed_sex)),
+        reduce(text.either, (sex_of_title(title), newborns_sex, marked_as_guessed(usual_sex))),
     ]
 
 
@@ -116,30 +97,6 @@ def _generations(values: Vocabulary) -> Ints:
 def _compare_suffixes(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
     generation = values.feature(_generations)
     return {"equal": generation[left] == generation[right]}
-
-
-def _is_guessed(values: Vocabulary) -> Flags:
-    return text.is_one_of(values.strings, [sex + GUESSED for sex in "MF"])
-
-
-def _is_code(values: Vocabulary) -> Flags:
-    return ~text.matches(values.strings, "^[MF]")
-
-
-def _compare_sexes(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flags]:
-    guessed, code = values.feature(_is_guessed), values.feature(_is_code)
-    same, has_guess = same_part(values, left, right, "prefix", 1), guessed[left] | guessed[right]
-    return {
-        NOT_COMPARABLE: code[left] != code[right],
-        "equal by name": same & has_guess,
-        "different by name": has_guess,
-        "equal": same,
-    }
-
-
-def _stated_sex_first(columns: list[Strings]) -> Strings:
-    stated = [text.blank(column, _is_guessed(Vocabulary(column))) for column in columns]
-    return reduce(text.either, [*stated, *columns])
 
 
 def _joined_middle_names(columns: list[Strings]) -> Strings:
@@ -226,22 +183,6 @@ SUFFIX = Comparison(
     _compare_suffixes,
     identifying=False,
 )
-SEX = Comparison(
-    "sex",
-    (
-        Level("equal", 0.996, 0.5),
-        Level("equal by name", 0.98, 0.5, form=PARTIAL),
-        Level(NOT_COMPARABLE, 1, 1, form="code", agrees=False),
-        Level("different by name", 0.02, 0.5, form=PARTIAL, agrees=False, conflicts=True, most_m=0.1),
-        Level("different", 0.004, 0.5, agrees=False, conflicts=True, most_m=0.01),
-    ),
-    _compare_sexes,
-    shared_with={HOUSEMATE: 0.3, TWIN: 0.5, NAMESAKE: 0.95},
-    identifying=False,
-    partial=_is_guessed,
-    own_levels={"equal by name": _is_guessed},
-    pool=_stated_sex_first,
-)
 NAME_PARTS = ("given_name", "middle_name", "surname", "suffix")
 
 KINDS = (
@@ -277,5 +218,4 @@ KINDS = (
         split=split_full_name,
         clean_whole=lambda values: text.words(text.joined(*split_full_name(values))),
     ),
-    Kind("sex", "sex", (SEX,), _clean_sex),
 )

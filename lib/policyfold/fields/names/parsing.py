@@ -20,6 +20,7 @@ _SURNAME_FIRST = rf"^(?P<surname>{_WORD}(?: {_WORD})?), ?(?P<given>{_WORD})(?P<m
 _GENERATION = rf"(?i)^(?P<before>.+?)[ ,]+(?P<suffix>(?:{SUFFIXES})\b\.?)(?P<after>.*)$"
 # These are names too, so they count only at the end, and after the given number of other words.
 _LAST_GENERATION = r"(?i)^(?P<name>\S+(?: \S+){{{},}}?)[ ,]+(?P<suffix>JUNIOR|SENIOR{})\.?$"
+# Titles that are never a given name. Any other lone title is one, as in "Baron Davis".
 _HONORIFICS = rf"(?i)\.|^({TITLES}|MISTER|MADAM|FR|FATHER|SISTER|BROTHER|MOTHER)$| "
 _STAND_IN = "Xxname"
 # The letters of religious orders, which nameparser lacks.
@@ -145,12 +146,10 @@ def _read(name: str) -> tuple[str, ...]:
     found = _parser().parse(name[:_LONGEST])
     title, given, middle, surname = found.title, found.given, found.middle, found.family
     if not given and title and not re.search(_HONORIFICS, title):
-        title, given = "", title  # Baron Davis
+        title, given = "", title
     elif not given and len(words := found.family_base.split()) > 1 and "," not in name:
-        given, surname = (
-            f"{found.family_particles} {words[0]}".strip(),
-            " ".join(words[1:]),
-        )  # De Andre Whitlow
+        given = f"{found.family_particles} {words[0]}".strip()  # De Andre Whitlow
+        surname = " ".join(words[1:])
     # In capitals, a surname such as DO looks like a degree.
     if name.endswith(f" {found.suffix}") and "," not in name and _is_common_surname(found.suffix):
         middle, surname = f"{middle} {surname}".strip(), found.suffix

@@ -11,7 +11,7 @@ from policyfold.clustering.golden_columns import iso_birth_dates
 from policyfold.config.masking import last_four, mask_ssns, mask_value
 from policyfold.fields import text
 from policyfold.fields.cleaning import clean_alone
-from policyfold.fields.kinds.names import GUESSED
+from policyfold.fields.kinds.sexes import GUESSED
 from policyfold.fields.layout import Field
 from policyfold.fields.parties.party_types import ORGANIZATION, PERSON, TRUST
 from policyfold.fields.parties.policies import POLICY_ROLE
