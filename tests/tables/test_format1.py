@@ -13,14 +13,19 @@ import pytest
 from deltalake import DeltaTable
 
 import policyfold
-from policyfold.synthetic.store import generate_tables
 from published import group_ids, rows
 
 RELEASED = "3dcace6"
+# The release generates the store. Today's generator plants cases that it got wrong, whose ids must change.
 TWO_NIGHTS = """
 import policyfold
 from policyfold.lake.session import spark_session
+from policyfold.synthetic.store import generate_tables
 
+store = generate_tables(3_000, 17)[0].to_pandas().assign(updated_at="2024-01-02")
+store.loc[30, ["first_name", "middle_name"]] = "Ann & Raj", None
+store.to_parquet("first.parquet")
+store[10:].to_parquet("second.parquet")
 with spark_session(is_brief=True):
     policyfold.run("first.parquet", "out")
     policyfold.override("out", "same", "P0000000020", "P0000000021", "by phone")
@@ -38,10 +43,6 @@ def released(spark, tmp_path_factory):
         pytest.skip(f"This copy of the project lacks the history back to {RELEASED}.")
     with tarfile.open(fileobj=io.BytesIO(code.stdout)) as archive:
         archive.extractall(folder, filter="data")
-    store = generate_tables(3_000, 17)[0].to_pandas().assign(updated_at="2024-01-02")
-    store.loc[30, ["first_name", "middle_name"]] = "Ann & Raj", None
-    store.to_parquet(folder / "first.parquet")
-    store[10:].to_parquet(folder / "second.parquet")
     ours = ("PYSPARK_", "SPARK_")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     command = [sys.executable, "-c", TWO_NIGHTS]

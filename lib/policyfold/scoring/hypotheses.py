@@ -34,7 +34,7 @@ HYPOTHESES = {
     "sibling": Hypothesis(
         "siblings who share a first name and go by the second",
         _NAMES | {"birth_date": 0.4},
-        raised_by=({"middle_name": ("alike", "different")},),
+        raised_by=({"middle_name": ("another name", "different")},),
         fixed_odds=0.04,
         resembles=TWIN,
     ),

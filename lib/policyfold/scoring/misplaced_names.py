@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from policyfold.arrays import Flags, Ints
-from policyfold.fields.comparison import NOT_COMPARABLE
+from policyfold.fields.comparison import NOT_COMPARABLE, TYPO
 from policyfold.fields.layout import Layout
-from policyfold.fields.names.likeness import is_initial
+from policyfold.fields.names.likeness import compare_given_names, is_initial
 from policyfold.fields.profiles import Profiles
 from policyfold.fields.value_parts import joinable_hashes, part_hashes
 from policyfold.fields.vocabulary import Vocabulary
@@ -60,6 +61,9 @@ class MisplacedNames:
         if self.layout.index_of(_MIDDLE) is not None:
             # Zhuang Xiao Ling is Xiaoling Zhuang.
             crossings += self._crossings((_GIVEN,), (_MIDDLE, _SURNAME), crossings == 1)
+        if (crossings == 1).any():
+            # Curran Carol is Carrie Curran.
+            crossings = np.maximum(crossings, self._near_crossings(crossings == 1))
         crossings -= self._set_level(_SURNAME, "swapped", crossings > 0)
         self._set_level(_GIVEN, "swapped", crossings > 0)
 
@@ -145,6 +149,24 @@ class MisplacedNames:
             owner, joined = self._joined(*theirs, other, hashed)
             kept, own = self._joined(ours[0], ours[1][owner], one, hashed)
             crossings[pairs] += np.bincount(owner[kept[own == joined[kept]]], minlength=len(pairs)) > 0
+        return crossings
+
+    def _near_crossings(self, among: Flags) -> Ints:
+        """Count the directions in which a given name is the other's surname, but for a typo or a nickname."""
+        pairs, crossings = np.flatnonzero(among), np.zeros(len(among), np.int64)
+        sides = (self.left, self.left_rows[pairs]), (self.right, self.right_rows[pairs])
+        for (ours, our_rows), (theirs, their_rows) in (sides, sides[::-1]):
+            given, surname = ours.fields[self._index(_GIVEN)], theirs.fields[self._index(_SURNAME)]
+            owner, given_at = given.positions(our_rows)
+            kept, surname_at = surname.positions(their_rows[owner])
+            names = [
+                given.values.strings.take(given.codes[given_at[kept]]),
+                surname.values.strings.take(surname.codes[surname_at]),
+            ]
+            at = np.arange(len(kept))
+            passed = compare_given_names(Vocabulary(pa.concat_arrays(names)), at, at + len(at))
+            is_near = (passed["equal"] | passed[TYPO] | passed["nickname"]) & ~passed["other initial"]
+            crossings[pairs] += np.bincount(owner[kept[is_near]], minlength=len(pairs)) > 0
         return crossings
 
     def _joined(

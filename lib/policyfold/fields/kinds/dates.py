@@ -66,17 +66,19 @@ def _compare_dates(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Fla
     same_year, has_bare = years == 0, bare[left] | bare[right]
     typos = pairwise_edits(values.texts[left], values.texts[right])
     # A typo in the day or month may have changed which of the two is the smaller.
-    at = np.flatnonzero(same_year)
+    year_typos = edits(values.feature(_years), left, right)
+    at = np.flatnonzero(year_typos <= 1)
     swapped = values.feature(_day_and_month_swapped).texts
     typos[at] = np.minimum(typos[at], pairwise_edits(values.texts[left[at]], swapped[right[at]]))
     typos[at] = np.minimum(typos[at], pairwise_edits(swapped[left[at]], values.texts[right[at]]))
     typos[at] = np.minimum(typos[at], pairwise_edits(swapped[left[at]], swapped[right[at]]))
     return {
-        "slip in the year": has_bare & (years > 5) & (edits(values.feature(_years), left, right) == 1),
+        "slip in the year": has_bare & (years > 5) & (year_typos == 1),
         **{level: has_bare & (years <= most) for level, most in _YEARS_APART.items()},
         "slip of decades": (typos == 1) & (years >= _GENERATION) & (years < _LIFETIME),
         TYPO: (typos == 1) | (dates[left] % 1_000_000 == dates[right] % 1_000_000),
         "same year": same_year,
+        "two slips of decades": (typos == 2) & (years >= _GENERATION),
         TWO_TYPOS: typos == 2,
         "a generation apart": years >= _GENERATION,
     }
@@ -131,7 +133,10 @@ BIRTH_DATE = Comparison(
             lookalikes={NAMESAKE: 1.0},
         ),
         Level("same year", 0.01, 0.013, agrees=False),
-        Level(TWO_TYPOS, 0.007, 0.02, agrees=False, lookalikes={NAMESAKE: 0.12}),
+        Level(TWO_TYPOS, 0.005, 0.012, agrees=False),
+        Level(
+            "two slips of decades", 0.002, 0.008, agrees=False, conflicts=True, lookalikes={NAMESAKE: 0.12}
+        ),
         Level("different", 0.007, 0.35, agrees=False, conflicts=True),
         Level("a generation apart", 0.006, 0.625, agrees=False, conflicts=True, lookalikes={NAMESAKE: 1.0}),
     ),

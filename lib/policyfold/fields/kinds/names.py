@@ -138,7 +138,8 @@ MIDDLE = Comparison(
     "middle_name",
     (
         Level("equal", 0.92, 0.01, term_frequency=True),
-        Level("alike", 0.06, 0.005, lookalikes={TWIN: 0.2}),
+        Level("alike", 0.06, 0.005, lookalikes={TWIN: 0.05}),
+        Level("another name", 0.003, 0.002, agrees=False, lookalikes={TWIN: 0.2}),
         Level("given name", 0.01, 0.005, is_ranked=False),
         *_initials(),
         Level("a surname", 0.01, 0.05, agrees=False, is_ranked=False),

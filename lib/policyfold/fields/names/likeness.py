@@ -75,7 +75,9 @@ def compare_middle_names(values: Vocabulary, left: Ints, right: Ints) -> dict[st
     # A woman may replace her middle name with her maiden name.
     given, surname = values.feature(_given_names_and_surnames)
     has_surname = given[left] & surname[right] | surname[left] & given[right]
-    return by_initial | {"alike": np.logical_or.reduce(list(passed.values())), "a surname": has_surname}
+    another_name = passed["another name"] & ~passed["nickname"] & ~passed["part"]
+    alike = np.logical_or.reduce(list(passed.values())) & ~another_name
+    return by_initial | {"alike": alike, "another name": another_name, "a surname": has_surname}
 
 
 def _given_names_and_surnames(values: Vocabulary) -> tuple[Flags, Flags]:
