@@ -70,7 +70,7 @@ def test_names_are_compared_by_the_errors_that_names_have(one, other, given, sur
         ("dob", "1837", "1878", "many years apart"),
         ("dob", "1946-10-07", "1973-06-16", "a generation apart"),
         ("ssn", "000-12-3456", "000-12-3456", "never issued"),
-        ("dob", "1951-06-14", "1971-06-14", "slip of decades"),
+        ("dob", "1951-06-14", "1971-06-14", "typo of decades"),
         ("street", "120 N Main St", "120 S Main St", "same road"),
         ("street", "310 W 24th St", "310 W 25th St", "same road"),
         ("street", "17 Quarry Rd 204", "17 Quarry Rd 310", "other unit"),

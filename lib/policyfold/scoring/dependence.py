@@ -57,7 +57,7 @@ class Dependence:
     def _full_name_excess(
         self, given: FieldLevels, surname: FieldLevels, given_weights: Floats, surname_weights: Floats
     ) -> Floats:
-        """Wei and Chen go together, so the whole name is commoner than its parts suggest."""
+        """Return the weight to take off a full name that is commoner than its parts suggest, as Wei Chen."""
         both = (given_weights > 0) & (surname_weights > 0)
         excess = np.zeros(int(both.sum()))
         for sides in zip(_closest_values(given, both), _closest_values(surname, both), strict=True):

@@ -13,7 +13,7 @@ from policyfold.fields.names.likeness import compare_given_names, is_initial
 from policyfold.fields.profiles import Profiles
 from policyfold.fields.value_parts import joinable_hashes, part_hashes
 from policyfold.fields.vocabulary import Vocabulary
-from policyfold.scoring.value_pairs import MISSING, FieldLevels
+from policyfold.scoring.value_pairs import MISSING, FieldLevels, ValuePairs
 
 # A name is one field, or two written as one word.
 _Name = tuple[str, ...]
@@ -157,16 +157,12 @@ class MisplacedNames:
         sides = (self.left, self.left_rows[pairs]), (self.right, self.right_rows[pairs])
         for (ours, our_rows), (theirs, their_rows) in (sides, sides[::-1]):
             given, surname = ours.fields[self._index(_GIVEN)], theirs.fields[self._index(_SURNAME)]
-            owner, given_at = given.positions(our_rows)
-            kept, surname_at = surname.positions(their_rows[owner])
-            names = [
-                given.values.strings.take(given.codes[given_at[kept]]),
-                surname.values.strings.take(surname.codes[surname_at]),
-            ]
-            at = np.arange(len(kept))
+            found = ValuePairs.of(given, our_rows, surname, their_rows)
+            names = [given.values.strings.take(found.left), surname.values.strings.take(found.right)]
+            at = np.arange(len(found.owner))
             passed = compare_given_names(Vocabulary(pa.concat_arrays(names)), at, at + len(at))
             is_near = (passed["equal"] | passed[TYPO] | passed["nickname"]) & ~passed["other initial"]
-            crossings[pairs] += np.bincount(owner[kept[is_near]], minlength=len(pairs)) > 0
+            crossings[pairs] += np.bincount(found.owner[is_near], minlength=len(pairs)) > 0
         return crossings
 
     def _joined(

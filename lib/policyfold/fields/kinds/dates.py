@@ -5,6 +5,7 @@ ambiguous and a swapped day and month agree. Impossible dates are kept: they are
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -73,12 +74,12 @@ def _compare_dates(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Fla
     typos[at] = np.minimum(typos[at], pairwise_edits(swapped[left[at]], values.texts[right[at]]))
     typos[at] = np.minimum(typos[at], pairwise_edits(swapped[left[at]], swapped[right[at]]))
     return {
-        "slip in the year": has_bare & (years > 5) & (year_typos == 1),
+        "typo in the year": has_bare & (years > 5) & (year_typos == 1),
         **{level: has_bare & (years <= most) for level, most in _YEARS_APART.items()},
-        "slip of decades": (typos == 1) & (years >= _GENERATION) & (years < _LIFETIME),
+        "typo of decades": (typos == 1) & (years >= _GENERATION) & (years < _LIFETIME),
         TYPO: (typos == 1) | (dates[left] % 1_000_000 == dates[right] % 1_000_000),
         "same year": same_year,
-        "two slips of decades": (typos == 2) & (years >= _GENERATION),
+        "two typos of decades": (typos == 2) & (years >= _GENERATION),
         TWO_TYPOS: typos == 2,
         "a generation apart": years >= _GENERATION,
     }
@@ -93,13 +94,14 @@ _YEARS_APART = {
     "6 to 14 years apart": _GENERATION - 1,
     "many years apart": 10_000,
 }
+_other_year = partial(Level, form=PARTIAL, agrees=False)
 BIRTH_DATE = Comparison(
     "birth_date",
     (
         Level("equal", 0.91, 6e-5, term_frequency=True),
         Level(TYPO, 0.055, 0.0018, term_frequency=True),
         Level(
-            "slip of decades", 0.005, 0.0002, term_frequency=True, conflicts=True, lookalikes={NAMESAKE: 0.01}
+            "typo of decades", 0.005, 0.0002, term_frequency=True, conflicts=True, lookalikes={NAMESAKE: 0.01}
         ),
         Level(
             "partial",
@@ -109,33 +111,18 @@ BIRTH_DATE = Comparison(
             term_frequency=True,
             lookalikes={HOUSEMATE: 0.06, NEIGHBOUR: 0.9},
         ),
-        Level("1 year apart", 0.1, 0.03, form=PARTIAL, agrees=False, lookalikes={HOUSEMATE: 0.1}),
-        Level("2 years apart", 0.03, 0.03, form=PARTIAL, agrees=False, lookalikes={HOUSEMATE: 0.1}),
-        Level("3 to 5 years apart", 0.03, 0.08, form=PARTIAL, agrees=False, conflicts=True),
-        Level(
-            "slip in the year",
-            0.01,
-            0.08,
-            form=PARTIAL,
-            agrees=False,
-            is_ranked=False,
-            conflicts=True,
-            lookalikes={NAMESAKE: 1.0},
+        _other_year("1 year apart", 0.1, 0.03, lookalikes={HOUSEMATE: 0.1}),
+        _other_year("2 years apart", 0.03, 0.03, lookalikes={HOUSEMATE: 0.1}),
+        _other_year("3 to 5 years apart", 0.03, 0.08, conflicts=True),
+        _other_year(
+            "typo in the year", 0.01, 0.08, is_ranked=False, conflicts=True, lookalikes={NAMESAKE: 1.0}
         ),
-        Level("6 to 14 years apart", 0.025, 0.22, form=PARTIAL, agrees=False, conflicts=True),
-        Level(
-            "many years apart",
-            0.015,
-            0.625,
-            form=PARTIAL,
-            agrees=False,
-            conflicts=True,
-            lookalikes={NAMESAKE: 1.0},
-        ),
+        _other_year("6 to 14 years apart", 0.025, 0.22, conflicts=True),
+        _other_year("many years apart", 0.015, 0.625, conflicts=True, lookalikes={NAMESAKE: 1.0}),
         Level("same year", 0.01, 0.013, agrees=False),
         Level(TWO_TYPOS, 0.005, 0.012, agrees=False),
         Level(
-            "two slips of decades", 0.002, 0.008, agrees=False, conflicts=True, lookalikes={NAMESAKE: 0.12}
+            "two typos of decades", 0.002, 0.008, agrees=False, conflicts=True, lookalikes={NAMESAKE: 0.12}
         ),
         Level("different", 0.007, 0.35, agrees=False, conflicts=True),
         Level("a generation apart", 0.006, 0.625, agrees=False, conflicts=True, lookalikes={NAMESAKE: 1.0}),

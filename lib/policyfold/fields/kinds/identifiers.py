@@ -88,7 +88,7 @@ def _compare_ssns(values: Vocabulary, left: Ints, right: Ints) -> dict[str, Flag
         values.feature(_is_never_issued),
     )
     return _compare_numbers(values, left, right) | {
-        "three slips": ~has_short & (edits(values, left, right, most=3) == 3),
+        "three typos": ~has_short & (edits(values, left, right, most=3) == 3),
         "partial": has_short & same_end,
         "other last four": has_short,
         # One person may have a made-up number or an ITIN, and later an SSN.
@@ -107,7 +107,7 @@ SSN = Comparison(
         Level("equal", 0.9, 1e-8),
         Level(TYPO, 0.08, 1e-6, lookalikes={TWIN: 0.1}),
         Level(TWO_TYPOS, 0.01, 3e-5, lookalikes={TWIN: 0.05}),
-        Level("three slips", 0.002, 1e-3, agrees=False, lookalikes={TWIN: 0.05}),
+        Level("three typos", 0.002, 1e-3, agrees=False, lookalikes={TWIN: 0.05}),
         Level("consecutive", 0.002, 4e-8, is_ranked=False, lookalikes=_SIBLINGS),
         Level("partial", 0.95, 1e-4, form=PARTIAL),
         Level("never issued", 0.5, 0.01, form="no SSN"),

@@ -48,7 +48,7 @@ def implied_fields(clients: Profiles, layout: Layout) -> dict[str, dict[str, flo
 
 
 def common_full_names(clients: Profiles, layout: Layout) -> dict[int, float]:
-    """Return the hashes of the full names that are commoner than their parts suggest, and by what bits."""
+    """Find full names that are commoner than their parts suggest. Map each hash to log2 of the excess."""
     fields = layout.index_of("given_name"), layout.index_of("surname")
     if fields[0] is None or fields[1] is None:
         return {}
